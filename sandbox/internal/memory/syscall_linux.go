@@ -1,0 +1,112 @@
+package memory
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const noReserve = unix.MAP_NORESERVE
+
+// useSmallPages keeps a write of one byte from costing 2 MiB to hold and restore.
+func useSmallPages(space []byte) {
+	_ = unix.Madvise(space, unix.MADV_NOHUGEPAGE) // fails on kernels without huge pages
+}
+
+// drop gives pages back to the system. They then read as what is mapped under them.
+func drop(pages []byte) error {
+	return os.NewSyscallError("madvise", unix.Madvise(pages, unix.MADV_DONTNEED))
+}
+
+// imageFile is a file in memory. Its zero value is no file.
+type imageFile struct{ file *os.File }
+
+func newImageFile(contents []byte) (imageFile, []byte, error) {
+	fd, err := unix.MemfdCreate("promptcell", unix.MFD_CLOEXEC)
+	if err != nil {
+		return imageFile{}, nil, os.NewSyscallError("memfd_create", err)
+	}
+	f := imageFile{os.NewFile(uintptr(fd), "snapshot")}
+	var data []byte
+	if _, err = f.file.Write(contents); err == nil {
+		data, err = mmap(fd, nil, len(contents), unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err != nil {
+		f.close()
+		return imageFile{}, nil, err
+	}
+	return f, data, nil
+}
+
+// mapOver replaces space with a copy-on-write view of the file.
+func (f imageFile) mapOver(space []byte) error {
+	_, err := mmap(int(f.file.Fd()), space, len(space), readWrite, unix.MAP_PRIVATE|unix.MAP_FIXED|noReserve)
+	return err
+}
+
+func (f imageFile) close() {
+	if f.file != nil {
+		_ = f.file.Close() // nothing is lost with it
+	}
+}
+
+// The PAGEMAP_SCAN request of Linux 6.7, from <linux/fs.h>.
+const (
+	pagemapScan = 0xc0606610
+
+	pageIsFile    = 1 << 2
+	pageIsPresent = 1 << 3
+	pageIsSwapped = 1 << 4
+	pageIsZero    = 1 << 5
+)
+
+type scanRequest struct {
+	size, flags, start, end, walkEnd uint64
+	regions                          *pageRegion
+	capacity, maxPages               uint64
+	inverted, allOf, anyOf, report   uint64
+}
+
+type pageRegion struct{ start, end, categories uint64 }
+
+// tracker asks the kernel which pages a mapping has of its own.
+type tracker struct{ pagemap int }
+
+func openTracker() *tracker {
+	fd, err := unix.Open("/proc/self/pagemap", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	return &tracker{pagemap: fd}
+}
+
+func (t *tracker) close() { _ = unix.Close(t.pagemap) }
+
+// scan fills in m's written pages and sizes, and reports whether it could.
+func (t *tracker) scan(m *Memory) bool {
+	m.written, m.private, m.shared = m.written[:0], 0, 0
+	var regions [128]pageRegion
+	base := uint64(uintptr(unsafe.Pointer(unsafe.SliceData(m.space))))
+	request := scanRequest{
+		size: uint64(unsafe.Sizeof(scanRequest{})), start: base, end: base + uint64(m.reach),
+		regions: &regions[0], capacity: uint64(len(regions)),
+		inverted: pageIsZero, allOf: pageIsZero, anyOf: pageIsPresent | pageIsSwapped, report: pageIsFile,
+	}
+	for request.start < request.end {
+		n, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(t.pagemap), pagemapScan, uintptr(unsafe.Pointer(&request)))
+		if errno != 0 || request.walkEnd <= request.start {
+			return false
+		}
+		for _, r := range regions[:n] {
+			if r.categories&pageIsFile != 0 {
+				m.shared += int(r.end - r.start)
+				continue
+			}
+			m.private += int(r.end - r.start)
+			m.written = extend(m.written, span{int(r.start - base), int(r.end - base)})
+		}
+		request.start = request.walkEnd
+	}
+	return true
+}

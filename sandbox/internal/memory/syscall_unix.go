@@ -1,0 +1,40 @@
+//go:build unix
+
+package memory
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	readWrite = unix.PROT_READ | unix.PROT_WRITE
+	anonymous = unix.MAP_PRIVATE | unix.MAP_ANON | noReserve
+)
+
+// reserve returns zeroed address space that takes no memory until written.
+func reserve(size int) ([]byte, error) {
+	space, err := mmap(-1, nil, size, readWrite, anonymous)
+	if err == nil {
+		useSmallPages(space)
+	}
+	return space, err
+}
+
+// commit makes reserved space usable, which here it already is.
+func commit([]byte) error { return nil }
+
+func release(space []byte) {
+	// This fails only for a range that mmap did not return.
+	_ = unix.MunmapPtr(unsafe.Pointer(unsafe.SliceData(space)), uintptr(len(space)))
+}
+
+func mmap(fd int, at []byte, size, protection, flags int) ([]byte, error) {
+	p, err := unix.MmapPtr(fd, 0, unsafe.Pointer(unsafe.SliceData(at)), uintptr(size), protection, flags)
+	if err != nil {
+		return nil, os.NewSyscallError("mmap", err)
+	}
+	return unsafe.Slice((*byte)(p), size), nil
+}
