@@ -10,7 +10,8 @@ const (
 	// ImportCheck, () -> i32, is called when fuel runs out. It returns new
 	// fuel, from 0 to 1<<30, or panics to end the call.
 	ImportCheck = "check"
-	// ImportOverflow, (), is called when the call stack passes StackBytes. It panics.
+	// ImportOverflow, () -> i32, is called when the call stack has used its
+	// allowance. It returns more bytes, or panics once the total is MaxStack.
 	ImportOverflow = "overflow"
 	// ImportTaint, (), is called before a change that ExportRestore cannot undo.
 	ImportTaint = "taint"
@@ -29,7 +30,7 @@ const (
 	// ExportSave puts every mutable numeric global; a v128 takes two slots.
 	ExportSave = reservedPrefix + "save"
 	// ExportRestore gets those globals and resets the fuel and the stack
-	// counter. Then, if there is a memory and GrowSlot is not zero, it grows
+	// allowance. Then, if there is a memory and GrowSlot is not zero, it grows
 	// the memory by a page, which hands control to the memory's allocator.
 	ExportRestore = reservedPrefix + "restore"
 	// ExportProbe returns the i32 1 in Code and 0 in Skeleton.
@@ -42,9 +43,19 @@ const (
 	// Fuel is the work allowed between two calls of ImportCheck. One unit is
 	// one simple instruction.
 	Fuel = 1 << 20
-	// StackBytes bounds the native call stack. The engine doubles a stack that
-	// is full, so it may allocate twice this.
-	StackBytes = 4 << 20
+	// StackStep is the call stack's allowance in a new or restored instance.
+	StackStep = 64 << 10
+	// MaxStack is the most allowance that the host grants. The native stack can
+	// pass its allowance by one frame, and the engine doubles a stack that is
+	// full, so it may allocate twice as much.
+	MaxStack = 4 << 20
+	// MaxFrame is the largest native stack frame that a function may have.
+	MaxFrame = 1 << 20
+
+	// ExtismModule is the name under which Code imports what the original
+	// imports from Extism, so that the host can stand between the two.
+	ExtismModule = reservedPrefix + "extism"
+	extismOrigin = "extism:host/env"
 
 	reservedPrefix = "promptcell:"
 )

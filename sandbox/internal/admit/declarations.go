@@ -39,8 +39,9 @@ func readValueTypes(r *reader) []api.ValueType {
 
 func (m *module) readImports(r *reader) {
 	for range r.count(limit{maxImports, "imports"}) {
+		extern := Extern{Module: unreserved(r.name())}
 		from := r.pos
-		extern := Extern{Module: unreserved(r.name()), Name: r.name(), Kind: readKind(r)}
+		extern.Name, extern.Kind = r.name(), readKind(r)
 		switch extern.Kind {
 		case api.ExternTypeFunc:
 			sig := m.types[m.readFunction(r)]
@@ -53,7 +54,11 @@ func (m *module) readImports(r *reader) {
 			m.readGlobalType(r)
 		}
 		m.info.Imports = append(m.info.Imports, extern)
-		m.out[sectionImport].add().raw(r.data[from:r.pos]...)
+		source := extern.Module
+		if source == extismOrigin {
+			source = ExtismModule
+		}
+		m.out[sectionImport].add().sized([]byte(source)).raw(r.data[from:r.pos]...)
 	}
 	m.importedFunctions, m.importedGlobals = len(m.functions), len(m.globals)
 }

@@ -63,7 +63,7 @@ func (m *module) inject() {
 	bulk := signature{params: []api.ValueType{typeI32, typeI32, typeI32}}
 
 	m.injectImport(ImportCheck, signature{results: i32})
-	m.injectImport(ImportOverflow, signature{})
+	m.injectImport(ImportOverflow, signature{results: i32})
 	m.injectImport(ImportTaint, signature{})
 	m.injectImport(ImportPut, signature{params: []api.ValueType{typeI32, typeI64}})
 	m.injectImport(ImportGet, signature{params: i32, results: i64})
@@ -79,7 +79,7 @@ func (m *module) inject() {
 
 	globals := &m.out[sectionGlobal]
 	globals.add().raw(typeI32, 1).i32(Fuel).raw(opEnd)
-	globals.add().raw(typeI32, 1).i32(StackBytes).raw(opEnd)
+	globals.add().raw(typeI32, 1).i32(StackStep).raw(opEnd)
 	for _, function := range m.references {
 		globals.add().raw(typeFuncref, 0).op(opRefFunc, m.moved(function)).raw(opEnd)
 	}
@@ -118,6 +118,7 @@ func (m *module) writeStart(w *writer) {
 // out is made again and must then succeed.
 func (m *module) writeRefuel(w *writer) {
 	w.op(opGlobalGet, m.stackGlobal()).i32(0).raw(opI32LtS, opIf, typeVoid)
-	w.op(opCall, m.host(hostOverflow)).raw(opUnreachable, opEnd)
+	w.op(opCall, m.host(hostOverflow)).op(opGlobalGet, m.stackGlobal()).raw(opI32Add)
+	w.op(opGlobalSet, m.stackGlobal()).raw(opReturn, opEnd)
 	w.op(opCall, m.host(hostCheck)).i32(maxPrice).raw(opI32Add).op(opGlobalSet, m.fuelGlobal())
 }

@@ -124,14 +124,14 @@ func (m *module) adjustStack(w *writer, op byte, frame uint32) {
 
 // maxLeafFrame is the largest frame that goes uncounted in a function that
 // calls nothing. Only one such frame is ever on the stack.
-const maxLeafFrame = 64 << 10
+const maxLeafFrame = 16 << 10
 
 // frame estimates the function's native stack frame. wazero gives every value
 // that it spills a slot of its own, so the size follows the amount of code more
 // than the number of locals; a bound that held for any code would be a hundred
 // times too large for real code. Hence WithFrames.
 //
-// A frame is never smaller than the work it can leave unpaid, so StackBytes
+// A frame is never smaller than the work it can leave unpaid, so MaxStack
 // also bounds the work that a deep stack does while it unwinds.
 func (b *body) frame() uint32 {
 	const fixed, perLocal, perCall, codePerByte = 128, 16, 16, 4
@@ -140,5 +140,5 @@ func (b *body) frame() uint32 {
 	if i := len(b.frames); i < len(b.measuredFrames) {
 		size = max(size, int(b.measuredFrames[i]))
 	}
-	return uint32(min(size, StackBytes+1))
+	return uint32(min(size, MaxFrame))
 }

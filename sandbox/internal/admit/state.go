@@ -55,7 +55,7 @@ func (m *module) writeRestore(w *writer) {
 		w.op(opGlobalSet, index)
 	}
 	w.i32(Fuel).op(opGlobalSet, m.fuelGlobal())
-	w.i32(StackBytes).op(opGlobalSet, m.stackGlobal())
+	w.i32(StackStep).op(opGlobalSet, m.stackGlobal())
 	if m.hasMemory {
 		w.i32(GrowSlot).op(opCall, m.host(hostGet)).raw(opI64Const, 0, opI64Ne, opIf, typeVoid)
 		w.i32(1).raw(opMemoryGrow, 0, opDrop, opEnd)
