@@ -2,7 +2,6 @@ package admit
 
 import (
 	"math"
-	"strings"
 
 	"github.com/tetratelabs/wazero/api"
 )
@@ -39,7 +38,10 @@ func readValueTypes(r *reader) []api.ValueType {
 
 func (m *module) readImports(r *reader) {
 	for range r.count(limit{maxImports, "imports"}) {
-		extern := Extern{Module: unreserved(r.name())}
+		extern := Extern{Module: r.name()}
+		if extern.Module == HostModule || extern.Module == ExtismModule {
+			refuse("the module imports from %q, which is reserved", extern.Module)
+		}
 		from := r.pos
 		extern.Name, extern.Kind = r.name(), readKind(r)
 		switch extern.Kind {
@@ -61,13 +63,6 @@ func (m *module) readImports(r *reader) {
 		m.out[sectionImport].add().sized([]byte(source)).raw(r.data[from:r.pos]...)
 	}
 	m.importedFunctions, m.importedGlobals = len(m.functions), len(m.globals)
-}
-
-func unreserved(name string) string {
-	if strings.HasPrefix(name, reservedPrefix) {
-		refuse("the module imports or exports %.60q; names that start with %q are reserved", name, reservedPrefix)
-	}
-	return name
 }
 
 func readKind(r *reader) api.ExternType {
@@ -224,7 +219,11 @@ func (m *module) readReference(r *reader) uint32 {
 
 func (m *module) readExports(r *reader) {
 	for range r.count(limit{maxExports, "exports"}) {
-		extern := Extern{Name: unreserved(r.name()), Kind: readKind(r)}
+		extern := Extern{Name: r.name(), Kind: readKind(r)}
+		switch extern.Name {
+		case ExportMemory, ExportStart, ExportSave, ExportRestore, ExportProbe:
+			refuse("the module exports %q, which is reserved", extern.Name)
+		}
 		w := m.out[sectionExport].add().sized([]byte(extern.Name)).raw(extern.Kind)
 		switch extern.Kind {
 		case api.ExternTypeFunc:

@@ -134,7 +134,7 @@ const maxLeafFrame = 16 << 10
 // A frame is never smaller than the work it can leave unpaid, so MaxStack
 // also bounds the work that a deep stack does while it unwinds.
 func (b *body) frame() uint32 {
-	const fixed, perLocal, perCall, codePerByte = 128, 16, 16, 4
+	const fixed, perLocal, perCall, codePerByte = 128, 16, 32, 2
 	size := fixed + perLocal*b.localCount + perCall*b.calls + len(b.r.data)/codePerByte
 	size = max(size, b.mostUnpaid)
 	if i := len(b.frames); i < len(b.measuredFrames) {

@@ -1,0 +1,162 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/promptcell/promptcell/sandbox/internal/admit"
+)
+
+const (
+	maxNativeBytes = 256 << 20
+	maxWorkers     = 8
+)
+
+// A job is one module to compile into the folder of a new entry.
+type job struct {
+	Build string
+	Key   string
+	Dir   string
+	Size  int
+	Caps  caps
+}
+
+// caps bound a child process.
+type caps struct {
+	Time   time.Duration
+	Memory uint64
+}
+
+// defaultCaps grow with the module, so that a small one cannot cost what a
+// large honest one does.
+func defaultCaps(moduleBytes int) caps {
+	const mib = 1 << 20
+	return caps{
+		Time:   (10*time.Second + time.Duration(moduleBytes/mib)*5*time.Second) * raceSlowdown,
+		Memory: min(512*mib+uint64(moduleBytes/mib)*64*mib, 4096*mib),
+	}
+}
+
+// A failure is an error that has its own words and one of this package's kinds.
+type failure struct {
+	kind    error
+	message string
+}
+
+func (f failure) Error() string { return f.message }
+func (f failure) Unwrap() error { return f.kind }
+
+func refused(format string, args ...any) error {
+	return failure{ErrRefused, fmt.Sprintf(format, args...)}
+}
+
+func (j job) run(ctx context.Context, wasm []byte) error {
+	ctx = experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), maxWorkers))
+	err := j.store(ctx, wasm)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case isFileError(err):
+		return fmt.Errorf("%w: %w", errStorage, err)
+	}
+	return err
+}
+
+func isFileError(err error) bool {
+	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError))
+}
+
+func (j job) store(ctx context.Context, wasm []byte) error {
+	module, native, err := j.compileMeasured(ctx, wasm)
+	if err != nil {
+		return err
+	}
+	// Compiling the skeleton shows which file wazero will look for.
+	path, err := j.compile(ctx, module.Skeleton)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(j.Dir, path), native, 0o600); err != nil {
+		return err
+	}
+	entry := manifest{
+		Key: j.Key, Info: module.Info, Data: module.Data, Skeleton: module.Skeleton,
+		Native: path, NativeSize: int64(len(native)), NativeChecksum: checksum(native),
+	}
+	return entry.write(j.Dir)
+}
+
+// compileMeasured returns native code in which no stack frame is larger than
+// the module counts it to be. Where admission guessed too low, the module is
+// admitted and compiled once more with the real sizes.
+func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, []byte, error) {
+	var frames []uint32
+	for range 2 {
+		module, err := admit.WithFrames(wasm, frames)
+		if err != nil {
+			return nil, nil, err
+		}
+		native, err := j.nativeCode(ctx, module.Code)
+		if err != nil {
+			return nil, nil, err
+		}
+		if frames, err = frameSizes(native, len(module.Frames), runtime.GOARCH); err != nil {
+			return nil, nil, err
+		}
+		fits := true
+		for i, size := range frames {
+			if size > admit.MaxFrame {
+				return nil, nil, refused("a function of the module needs %d bytes of stack; the limit is %d", size, admit.MaxFrame)
+			}
+			fits = fits && size <= module.Frames[i]
+			frames[i] += size/8 + 64 // counting a frame can itself add to it
+		}
+		if fits {
+			return module, native, nil
+		}
+	}
+	return nil, nil, refused("the module's stack frames cannot be bounded")
+}
+
+func (j job) nativeCode(ctx context.Context, code []byte) ([]byte, error) {
+	path, err := j.compile(ctx, code)
+	if err != nil {
+		return nil, err
+	}
+	path = filepath.Join(j.Dir, path)
+	native, err := os.ReadFile(path)
+	if len(native) > maxNativeBytes {
+		return nil, refused("the module compiles to %d bytes; the limit is %d", len(native), maxNativeBytes)
+	}
+	return native, errors.Join(err, os.Remove(path))
+}
+
+// compile returns the file that wazero wrote, relative to the job's folder.
+func (j job) compile(ctx context.Context, binary []byte) (path string, err error) {
+	cache, err := wazero.NewCompilationCacheWithDir(j.Dir)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errStorage, err)
+	}
+	defer cache.Close(ctx)
+	engine := wazero.NewRuntimeWithConfig(ctx, runtimeConfig(cache))
+	defer engine.Close(ctx)
+	if _, err := engine.CompileModule(ctx, binary); isFileError(err) {
+		return "", err
+	} else if err != nil {
+		return "", refused("the module is not valid WebAssembly: %.400s", err)
+	}
+	files, _ := fs.Glob(os.DirFS(j.Dir), "*/*")
+	if len(files) != 1 {
+		return "", fmt.Errorf("%w: wazero makes no native code on this system", ErrNoCompiler)
+	}
+	return filepath.FromSlash(files[0]), nil
+}
