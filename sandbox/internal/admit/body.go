@@ -20,6 +20,7 @@ type body struct {
 	// constant is the last i32.const, and constantEnd where it ends in w.
 	constant    uint32
 	constantEnd int
+	assigned    assignment
 }
 
 // A label is an open block, loop or if. The function itself is the first.
@@ -31,6 +32,9 @@ type label struct {
 	skipped int
 	// price is where in w a loop's charge is to be filled in.
 	price int
+	// openedAt is where the label starts in the original.
+	openedAt int
+	dispatch *dispatch
 }
 
 func (m *module) readCode(r *reader) {
@@ -45,7 +49,7 @@ func (m *module) readCode(r *reader) {
 		size := r.count(limit{maxBodyBytes, "bytes in one function"})
 		*b = body{
 			module: m, r: reader{data: r.bytes(uint32(size))}, sig: m.types[typeIndex],
-			w: b.w[:0], labels: b.labels[:0], constantEnd: -1,
+			w: b.w[:0], labels: b.labels[:0], constantEnd: -1, assigned: assignment{end: -1},
 		}
 		function = function[:0]
 		b.rewrite(&function)
@@ -90,11 +94,11 @@ func (b *body) control(op byte) {
 	case opEnd:
 		b.close()
 	case opBr:
-		b.jump(b.readLabel())
+		b.jump(b.shortcut(b.readLabel()))
 	case opBrIf:
 		b.w.op(op, b.branch(b.readLabel()))
 	case opBrTable:
-		count := b.r.count(limit{maxBranchTargets, "targets in one br_table"})
+		count := b.r.count(branchTargetLimit())
 		b.w.op(op, uint32(count))
 		for range count + 1 {
 			b.w.u32(b.branch(b.readLabel()))
@@ -107,6 +111,8 @@ func (b *body) control(op byte) {
 		refuseOpcode(op)
 	}
 }
+
+func branchTargetLimit() limit { return limit{maxBranchTargets, "targets in one br_table"} }
 
 func (b *body) readLabel() uint32 { return b.r.index(len(b.labels), "label") }
 
@@ -130,7 +136,7 @@ func (b *body) open(op byte) {
 	}
 	b.w.raw(op)
 	b.copyBlockType()
-	b.labels = append(b.labels, label{op: op, skipped: b.unpaid})
+	b.labels = append(b.labels, label{op: op, skipped: b.unpaid, openedAt: b.r.pos})
 }
 
 func (b *body) copyBlockType() (hasParams bool) {

@@ -21,8 +21,7 @@ func (b *body) instruction(op byte) {
 	case op >= opI32Const && op <= opF64Const, op == opRefNull:
 		b.literal(op)
 	case op >= opLocalGet && op <= opLocalTee:
-		b.spend(costSimple)
-		b.w.op(op, b.r.index(b.localCount, "local"))
+		b.local(op)
 	case op == opBlock || op == opEnd || op == opElse:
 		b.control(op)
 	case op > opBlock && op <= opReturn:
@@ -42,6 +41,16 @@ func (b *body) literal(op byte) {
 	value := int32(b.r.signed(32))
 	b.w.i32(value)
 	b.constant, b.constantEnd = uint32(value), len(b.w)
+}
+
+func (b *body) local(op byte) {
+	b.spend(costSimple)
+	index := b.r.index(b.localCount, "local")
+	setsConstant := op == opLocalSet && b.constantEnd == len(b.w)
+	b.w.op(op, index)
+	if setsConstant {
+		b.assigned = assignment{local: index, value: b.constant, end: len(b.w)}
+	}
 }
 
 func (b *body) other(op byte) {

@@ -78,7 +78,7 @@ func (b *body) openLoop() {
 	if b.unpaid > maxCarried {
 		b.settle()
 	}
-	loop := label{op: opLoop, owed: b.unpaid}
+	loop := label{op: opLoop, owed: b.unpaid, openedAt: b.r.pos}
 	b.w.raw(opLoop)
 	if hasParams := b.copyBlockType(); hasParams {
 		b.w.raw(opLoop, typeVoid)
@@ -86,6 +86,7 @@ func (b *body) openLoop() {
 		b.w.raw(opEnd)
 	} else {
 		loop.price = b.chargeTurn(&b.w, false)
+		loop.dispatch = findDispatch(b.r)
 	}
 	b.labels = append(b.labels, loop)
 	b.unpaid = 0
