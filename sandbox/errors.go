@@ -3,6 +3,10 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/promptcell/promptcell/sandbox/internal/compile"
 )
 
 // The kinds of failure. Match them with [errors.Is].
@@ -60,3 +64,38 @@ func (e *Error) Unwrap() []error {
 func failure(kind error, format string, args ...any) *Error {
 	return &Error{Kind: kind, Detail: fmt.Sprintf(format, args...)}
 }
+
+// refusedAtStart turns a module's own failure to initialise into a refusal.
+func refusedAtStart(err error) error {
+	var e *Error
+	if !errors.As(err, &e) || slices.Contains([]error{ErrRefused, ErrOverloaded, ErrClosed}, e.Kind) {
+		return err
+	}
+	return &Error{Kind: ErrRefused, Detail: "it failed to initialise: " + e.Error(), Guest: e.Guest, cause: e}
+}
+
+// withLog lets a module's log explain a failure that has no Result to hold it.
+func withLog(err error, log []byte) error {
+	var e *Error
+	if !errors.As(err, &e) || e.Guest != "" {
+		return err
+	}
+	return &Error{Kind: e.Kind, Detail: e.Detail, Guest: guestWords(log)}
+}
+
+func compileError(err error) error {
+	for _, refusal := range []error{compile.ErrRefused, compile.ErrTime, compile.ErrMemory, compile.ErrNoCompiler} {
+		if errors.Is(err, refusal) {
+			return &Error{Kind: ErrRefused, Detail: err.Error()}
+		}
+	}
+	return err
+}
+
+func guestWords(text []byte) string {
+	const most = 4 * kib
+	return strings.ToValidUTF8(string(text[:min(len(text), most)]), "\uFFFD")
+}
+
+// quote makes text that a module chose safe to show.
+func quote(text string) string { return fmt.Sprintf("%.200q", text) }

@@ -13,8 +13,8 @@ const (
 
 // Limits bound one call. A zero field means the value in [DefaultLimits].
 type Limits struct {
-	// Time runs from when the call has its instance, and includes lookups,
-	// sleep and turns given to other calls.
+	// Time runs from when the call is made. It includes waiting for a turn and
+	// for lookups, but not preparing an instance or running a setup.
 	Time time.Duration
 	// Memory is the size that the module's linear memory may reach, in bytes.
 	Memory int64

@@ -1,81 +1,161 @@
 // Package sandbox runs WebAssembly modules under limits: bytes in, bytes out.
+//
+// A module is checked, rewritten and compiled once, initialised once, and
+// snapshotted. Every call starts from that snapshot, so nothing survives a
+// call, and a result depends only on the module and the [Call]. The worst that
+// a module can do is fail its own call.
+//
+// A [Runtime] has one memory budget and one set of CPU slots, which it shares
+// between [Owner]s. All methods are safe for concurrent use.
 package sandbox
 
-import "context"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
 
-// ServeCompiler lets this program act as its own compiler process.
-func ServeCompiler() {}
+	"github.com/promptcell/promptcell/sandbox/internal/compile"
+	"github.com/promptcell/promptcell/sandbox/internal/memory"
+	"github.com/promptcell/promptcell/sandbox/internal/sched"
+)
 
-// Options configure a Runtime.
+const defaultBudget = 384 * mib
+
+// ServeCompiler lets a program be its own compiler process. Call it first in
+// main: in a process that was started to compile a module it does so and
+// exits, and in any other it returns at once.
+func ServeCompiler() { compile.Serve() }
+
+// Options configure a [Runtime].
 type Options struct {
-	CacheDir, Compiler string
-	MemoryBudget       int64
+	// CacheDir keeps compiled code between runs. It defaults to a folder in the
+	// user's cache.
+	CacheDir string
+	// Compiler names a program that calls [ServeCompiler]. It defaults to this
+	// program if it made that call. With neither, only trusted modules load.
+	Compiler string
+	// MemoryBudget bounds compiled code, snapshots and instances together.
+	// Zero means 384 MiB.
+	MemoryBudget int64
 }
 
 // Runtime holds compiled modules and their instances.
-type Runtime struct{}
+type Runtime struct {
+	compiler *compile.Cache
+	memory   *memory.System
+	slots    *sched.Scheduler
+	poller   *sched.Poller
+	epoch    time.Time // readings of the monotonic clock count from here
+	budget   int64
+	spare    sync.Pool      // of *run
+	busy     sync.WaitGroup // counts runs
 
-// New returns a Runtime.
-func New(Options) (*Runtime, error) { return &Runtime{}, nil }
+	// mu guards these fields, and the mutable ones of every Owner, Module,
+	// pool and program. Release it with unlock.
+	mu        sync.Mutex
+	closed    bool
+	programs  map[[32]byte]*program
+	runs      map[*run]struct{}
+	idle      lru
+	used      int64
+	starved   []*run // waiting for memory
+	seatless  int    // runs waiting for a seat
+	instances int
+	evictions int64
+	compiles  int64
+	trash     []func() // slow work for unlock
+}
 
-// Close frees everything.
-func (r *Runtime) Close() error { return nil }
+// New returns a Runtime. Close it when done.
+func New(options Options) (*Runtime, error) {
+	if options.MemoryBudget < 0 {
+		return nil, fmt.Errorf("the memory budget is negative: %d", options.MemoryBudget)
+	}
+	poller, err := sched.NewPoller()
+	if err != nil {
+		return nil, fmt.Errorf("starting the sandbox: %w", err)
+	}
+	compiler, err := compile.New(compile.Options{Dir: options.CacheDir, Program: options.Compiler})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the sandbox: %w", err), poller.Close())
+	}
+	return &Runtime{
+		compiler: compiler,
+		memory:   memory.Open(),
+		slots:    sched.New(runtime.GOMAXPROCS(0)),
+		poller:   poller,
+		epoch:    time.Now(),
+		budget:   cmp.Or(options.MemoryBudget, defaultBudget),
+		programs: map[[32]byte]*program{},
+		runs:     map[*run]struct{}{},
+	}, nil
+}
 
-// Stats describe a Runtime.
+// Close ends the calls in flight with [ErrClosed] and frees everything.
+func (r *Runtime) Close() error {
+	r.mu.Lock()
+	if r.closed {
+		r.unlock()
+		return nil
+	}
+	r.closed = true
+	for active := range r.runs {
+		active.interrupt(&Error{Kind: ErrClosed})
+	}
+	r.unlock()
+	r.busy.Wait()
+
+	r.mu.Lock()
+	for _, p := range r.programs {
+		p.unload()
+	}
+	r.unlock()
+	r.memory.Close()
+	return errors.Join(r.compiler.Close(), r.poller.Close())
+}
+
+// CacheError says why compiled code is kept in a temporary folder instead of
+// the cache folder, or returns nil.
+func (r *Runtime) CacheError() error { return r.compiler.FolderError() }
+
+// Stats describe a [Runtime] at one moment.
 type Stats struct {
-	Memory                     int64
-	Instances, Running, Queued int
-	Evictions, Compiles        int64
+	// Memory is the part of the budget that is in use, in bytes.
+	Memory int64
+	// Instances counts those idle and those in use.
+	Instances int
+	// Running counts the calls that have a CPU slot, and Queued those that
+	// wait for a slot, for memory or for their owner's share.
+	Running, Queued int
+	// Evictions counts what was dropped to keep to the budget.
+	Evictions int64
+	// Compiles counts the modules that were compiled, not found in the cache.
+	Compiles int64
 }
 
 // Stats returns the current figures.
-func (r *Runtime) Stats() Stats { return Stats{} }
-
-// Share bounds an owner.
-type Share struct{ Calls, Queue, Compiles int }
-
-// Owner is one tenant.
-type Owner struct{}
-
-// NewOwner returns an owner.
-func (r *Runtime) NewOwner(Share) *Owner { return &Owner{} }
-
-// Close frees the owner's things.
-func (o *Owner) Close() {}
-
-// Source is a module's code.
-type Source struct {
-	Digest  [32]byte
-	Bytes   func() ([]byte, error)
-	Trusted bool
+func (r *Runtime) Stats() Stats {
+	running, queued := r.slots.Load()
+	r.mu.Lock()
+	defer r.unlock()
+	return Stats{
+		Memory: r.used, Instances: r.instances,
+		Running: running, Queued: queued + r.seatless + len(r.starved),
+		Evictions: r.evictions, Compiles: r.compiles,
+	}
 }
 
-// Load compiles and initialises a module.
-func (o *Owner) Load(context.Context, Source, Limits) (*Module, error) { return nil, ErrClosed }
+// unlock releases mu, and then frees what was discarded under it.
+func (r *Runtime) unlock() {
+	trash := r.trash
+	r.trash = nil
+	r.mu.Unlock()
+	for _, free := range trash {
+		free()
+	}
+}
 
-// Convention is a calling convention.
-type Convention int
-
-// The conventions.
-const (
-	Native Convention = iota + 1
-	Extism
-)
-
-// Module is a loaded module.
-type Module struct{}
-
-// Convention returns the module's convention.
-func (m *Module) Convention() Convention { return Native }
-
-// HasExport reports whether name can be called.
-func (m *Module) HasExport(string) bool { return false }
-
-// Derive returns m after setup.
-func (m *Module) Derive(Call) *Module { return m }
-
-// Call runs one call.
-func (m *Module) Call(context.Context, Call) (Result, error) { return Result{}, ErrClosed }
-
-// Close releases the module.
-func (m *Module) Close() {}
+func (r *Runtime) now() time.Duration { return time.Since(r.epoch) }

@@ -44,6 +44,14 @@ func (s *System) tracksCorrectly() bool {
 // Tracks reports whether only written pages are restored.
 func (s *System) Tracks() bool { return s.pages != nil }
 
+// Upfront returns what a new memory of image holds before it is written to.
+func (s *System) Upfront(image *Image) int {
+	if s.Tracks() {
+		return 0
+	}
+	return image.size
+}
+
 // Close releases the System, after all its memories have been freed.
 func (s *System) Close() {
 	if s.pages != nil {

@@ -116,8 +116,13 @@ func (s *Scheduler) Load() (running, queued int) {
 
 func grant(t *Task) {
 	t.running = true
+	Signal(t.Wake)
+}
+
+// Signal wakes whoever waits on a task's Wake channel, now or next.
+func Signal(wake chan<- struct{}) {
 	select {
-	case t.Wake <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }

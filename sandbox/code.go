@@ -1,0 +1,275 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/promptcell/promptcell/sandbox/internal/admit"
+	"github.com/promptcell/promptcell/sandbox/internal/compile"
+	"github.com/promptcell/promptcell/sandbox/internal/memory"
+)
+
+const (
+	// linkerSize and baseInstanceSize are about what wazero and the host keep
+	// for the smallest module and for each of its instances.
+	linkerSize       = 512 * kib
+	baseInstanceSize = 96 * kib
+	// startOfTime is the clocks' reading when a module initialises, in seconds.
+	// It is 2000-01-01 on the real-time clock.
+	startOfTime = 946_684_800
+)
+
+// errStubs means that the compiled code vanished from the cache before it was read.
+var errStubs = errors.New("the compiled code vanished from the cache")
+
+// linker makes instances of one module in one convention.
+type linker interface {
+	instantiate(ctx context.Context, in *instance) (guest, error)
+	close()
+}
+
+// code is a module that is compiled, initialised and ready to instantiate.
+// It does not change once a program has it.
+type code struct {
+	surface
+	artifact             *compile.Artifact
+	linker               linker
+	minMemory, maxMemory int
+	instanceSize         int64
+
+	image *memory.Image
+	base  *state
+	// reinitialise is set when initialisation does things that a snapshot
+	// cannot hold, so that every instance has to go through it.
+	reinitialise bool
+}
+
+// capacity returns the address space to reserve for a memory limit. It is
+// never less than the default, so that one instance serves most calls.
+func (c *code) capacity(limit int64) int {
+	return max(c.minMemory, min(c.maxMemory, wholePages(max(limit, DefaultLimits().Memory))))
+}
+
+func (c *code) close() {
+	if c.linker != nil {
+		c.linker.close()
+	}
+	if c.image != nil {
+		c.image.Free()
+	}
+	_ = c.artifact.Close() // it has no files to fail on
+}
+
+// awaitCode has the run's program built, if it is not in memory. Building
+// cannot be interrupted at every point, so another goroutine does it.
+func (r *run) awaitCode(o *origin) error {
+	if r.code != nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	builder := r.rt.newRun(ctx, r.pool, forever, time.Time{})
+	r.rt.mu.Lock()
+	builder.join()
+	r.rt.unlock()
+	_, err := await(r, func() (struct{}, error) {
+		defer builder.finish()
+		return struct{}{}, builder.build(o)
+	})
+	if err == nil {
+		r.findCode()
+	}
+	return err
+}
+
+func (r *run) findCode() bool {
+	r.rt.mu.Lock()
+	defer r.rt.unlock()
+	r.code = r.pool.program.code
+	return r.code != nil
+}
+
+// build compiles and initialises the program, unless another run does it first.
+func (r *run) build(o *origin) error {
+	// The owner's turn comes first, so that no other owner waits for it.
+	compiles := !r.rt.compiler.Has(compile.Source(o.source))
+	if compiles {
+		if err := acquire(r.ctx, r.pool.owner.compiling); err != nil {
+			return err
+		}
+		defer func() { <-r.pool.owner.compiling }()
+	}
+	if err := acquire(r.ctx, r.pool.program.building); err != nil {
+		return err
+	}
+	defer func() { <-r.pool.program.building }()
+	if r.findCode() {
+		return nil
+	}
+	err := r.buildOnce(o, compiles)
+	if errors.Is(err, errStubs) {
+		r.rt.compiler.Discard(compile.Source(o.source))
+		err = r.buildOnce(o, true)
+	}
+	return err
+}
+
+func acquire(ctx context.Context, semaphore chan struct{}) error {
+	select {
+	case semaphore <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *run) buildOnce(o *origin, compiles bool) error {
+	artifact, err := r.rt.compiler.Get(r.ctx, compile.Source(o.source))
+	if err != nil {
+		return compileError(err)
+	}
+	r.code = &code{artifact: artifact}
+	if err = r.link(o.limits); err == nil {
+		err = r.snapshot(o)
+	}
+	r.releaseSlot()
+
+	r.rt.mu.Lock()
+	defer r.rt.unlock()
+	if compiles {
+		r.rt.compiles++
+	}
+	r.publish(err == nil)
+	return err
+}
+
+// publish gives the run's code to its program, or throws it away. The caller holds mu.
+func (r *run) publish(ok bool) {
+	r.charge(-r.held)
+	if ok {
+		p := r.pool.program
+		p.code, p.size = r.code, r.code.footprint()
+		r.rt.used += p.size
+		r.rt.makeRoom(0)
+		return
+	}
+	if r.instance != nil {
+		r.rt.discard(r.instance)
+	}
+	r.rt.trash = append(r.rt.trash, r.code.close)
+	r.code, r.instance = nil, nil
+}
+
+func (c *code) footprint() int64 {
+	size := c.artifact.Size + linkerSize
+	if c.base != nil {
+		size += int64(c.image.Resident()) + c.base.footprint()
+	}
+	return size
+}
+
+func (r *run) link(limits Limits) (err error) {
+	c, info := r.code, &r.code.artifact.Info
+	if c.surface, err = inspect(c.artifact); err != nil {
+		return err
+	}
+	if info.Memory != nil {
+		c.minMemory, c.maxMemory = int(info.Memory.Min)*pageSize, int(info.Memory.Max)*pageSize
+	}
+	if c.minMemory > wholePages(limits.Memory) {
+		return refusedAtStart(memoryLimit(limits))
+	}
+	c.instanceSize = baseInstanceSize + heapFactor*int64(8*info.TableEntries)
+	if err := r.aside(limits.Time, func() error { return r.hold(c.footprint()) }); err != nil {
+		return err
+	}
+	link := linkNative
+	if c.convention == Extism {
+		link = linkExtism
+	}
+	if c.linker, err = link(c.artifact); err != nil {
+		return failure(ErrRefused, "it cannot be linked: %s", quote(err.Error()))
+	}
+	return nil
+}
+
+// snapshot initialises the first instance and makes its state the base.
+func (r *run) snapshot(o *origin) error {
+	err := r.aside(o.startTime(), func() error {
+		if err := r.acquireSlot(); err != nil {
+			return err
+		}
+		return r.initialise(o, o.limits.Memory)
+	})
+	if err != nil {
+		return refusedAtStart(err)
+	}
+	return nil
+}
+
+// startTime is the time limit for initialisation. A short limit for calls
+// does not apply to that of the host's own modules.
+func (o *origin) startTime() time.Duration {
+	if o.source.Trusted {
+		return max(o.limits.Time, 10*time.Second)
+	}
+	return o.limits.Time
+}
+
+// initialise gives the run a new instance that has been through the module's
+// initialisation, and snapshots it if it is the first.
+func (r *run) initialise(o *origin, limit int64) error {
+	if err := r.instantiate(&memory.Image{}, limit); err != nil {
+		return err
+	}
+	c, in := r.code, r.instance
+	r.begin(&state{uptime: time.Second}, &Call{Export: "warm", Limits: o.limits, Now: time.Unix(startOfTime, 0)})
+	r.initialising = true
+	if err := r.runInitialisers(); err != nil {
+		in.tainted = true
+		return withLog(err, r.log)
+	}
+	if c.base == nil {
+		c.reinitialise = in.tainted || c.startsItself
+		if err := r.saveBase(); err != nil {
+			return err
+		}
+	}
+	in.tainted = false
+	if err := in.main.Adopt(c.image); err != nil {
+		in.tainted = true
+		return noMemory(err)
+	}
+	return nil
+}
+
+func (r *run) runInitialisers() error {
+	in := r.instance
+	for _, segment := range r.code.artifact.Data {
+		copy(in.main.Bytes()[segment.Offset:], segment.Bytes)
+	}
+	if real, err := in.guest.invoke(admit.ExportProbe); err != nil {
+		return r.explain(err)
+	} else if real == 0 {
+		return errStubs
+	}
+	for _, export := range r.code.initialisers {
+		if _, err := in.guest.invoke(export); err != nil {
+			return r.explain(err)
+		}
+	}
+	if r.code.convention == Native && r.code.exports["warm"] {
+		return r.runExport()
+	}
+	return nil
+}
+
+func (r *run) saveBase() (err error) {
+	contents := r.instance.main.Bytes()
+	if r.code.image, err = r.rt.memory.NewImage(contents); err != nil {
+		return noMemory(err)
+	}
+	r.code.base, err = r.save(memory.Unchanged(len(contents)))
+	return err
+}
