@@ -69,24 +69,37 @@ func (l *Listing) eachNode(visit func(*node)) {
 
 // collect walks the whole tree for its sources and problems.
 func (l *Listing) collect(ctx context.Context, rootName string) error {
-	l.walk(ctx, l.root, rootName, true)
+	l.walk(ctx, l.root, rootName, anyPrompt)
 	slices.SortFunc(l.Sources, func(a, b Source) int { return strings.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(l.Problems, func(a, b model.Problem) int { return strings.Compare(a.Location.File, b.Location.File) })
 	return ctx.Err()
 }
 
-// walk visits a folder. Its name is the one that a skill in it takes; open says whether
-// it may hold prompts.
-func (l *Listing) walk(ctx context.Context, dir *node, name string, open bool) {
+// holding is what a folder may hold.
+type holding int
+
+const (
+	anyPrompt holding = iota
+	// skillsOnly is below a skill, whose files are its companions. Collections nest skills.
+	skillsOnly
+	noPrompt
+)
+
+// walk visits a folder. Its name is the one that a skill in it takes.
+func (l *Listing) walk(ctx context.Context, dir *node, name string, holds holding) {
 	if ctx.Err() != nil {
 		return
 	}
-	if skill := skillIn(dir); open && skill != nil {
+	if skill := skillIn(dir); holds != noPrompt && skill != nil {
 		l.addSkill(skill, name)
-		open = false
+		holds = skillsOnly
 	}
 	for _, child := range dir.load() {
-		visible := open && !isPrivate(child.name)
+		within := holds
+		if isPrivate(child.name) {
+			within = noPrompt
+		}
+		visible := within == anyPrompt
 		dialect, stem := classify(child.name)
 		child.load()
 		switch {
@@ -96,7 +109,7 @@ func (l *Listing) walk(ctx context.Context, dir *node, name string, open bool) {
 				l.report(child.path, !lost, child.trouble())
 			}
 		case child.isDir:
-			l.walk(ctx, child, child.path, visible)
+			l.walk(ctx, child, child.path, within)
 		case visible && dialect != "":
 			name, replaced := promptName(path.Join(dir.path, stem))
 			l.addSource(Source{Path: child.path, Name: name, Dialect: dialect}, replaced)
@@ -120,7 +133,7 @@ func (l *Listing) addSkill(skill *node, folder string) {
 	l.addSource(Source{Path: skill.path, Name: name, Dialect: wire.DialectSkill}, replaced)
 	var companions []string
 	for _, other := range skill.parent.children {
-		if other != skill && other.name != LockName && !isTestCases(other.name) {
+		if other != skill && other.name != LockName && !isTestCases(other.name) && skillIn(other) == nil {
 			companions = append(companions, other.name)
 		}
 	}
