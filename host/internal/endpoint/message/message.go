@@ -1,0 +1,223 @@
+// Package message reads what MCP clients send, in one pass. A general JSON library would
+// scan a large argument once for each layer around it, and that is most of a call's time.
+package message
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/promptcell/promptcell/host/internal/model"
+)
+
+// The methods that the transports tell apart.
+const (
+	Initialize   = "initialize"
+	Listen       = "subscriptions/listen"
+	List         = "prompts/list"
+	Get          = "prompts/get"
+	Complete     = "completion/complete"
+	Cancelled    = "notifications/cancelled"
+	Acknowledged = "notifications/subscriptions/acknowledged"
+)
+
+const (
+	// MaxBatch is the most messages that a batch may hold.
+	MaxBatch = 1000
+	// MaxOverhead is the room in a message for everything but argument values.
+	MaxOverhead = 1 << 20
+)
+
+// MaxSize is the size of the largest message whose values are within an input limit,
+// when every byte of them is escaped.
+func MaxSize(inputLimit int64) int {
+	return int(min(inputLimit, 1<<40))*len(`\u0000`) + MaxOverhead
+}
+
+// Message is a JSON-RPC message. It shares no memory with the text that it came from.
+type Message struct {
+	ID     jsonrpc.ID // not valid in a notification
+	Method string     // empty in a response
+	// Err, when set, is the answer: the message cannot be served.
+	Err *jsonrpc.Error
+	// ForSDK is what the SDK needs of the params. For a method that IsForCatalog, that is
+	// only the protocol's own _meta; the rest is in Params.
+	ForSDK []byte
+	Params
+}
+
+// IsForCatalog reports whether a catalog answers the message.
+func (m *Message) IsForCatalog() bool {
+	return m.Method == Get || m.Method == List || m.Method == Complete
+}
+
+// IsCall reports whether the message gets an answer.
+func (m *Message) IsCall() bool { return m.Err != nil || (m.Method != "" && m.ID.IsValid()) }
+
+// Parser reads messages. It keeps a buffer between them, so it is not for concurrent use.
+type Parser struct{ scratch []byte }
+
+// Parse reads one message or a batch. What is neither comes back as one message with an Err.
+func (p *Parser) Parse(data []byte) (messages []*Message, isBatch bool) {
+	s := scanner{data: bytes.TrimPrefix(data, []byte("\uFEFF")), scratch: p.scratch}
+	if isBatch = s.peek() == '['; isBatch {
+		messages = s.batch()
+	} else {
+		messages = []*Message{s.message()}
+	}
+	s.end()
+	if cap(s.scratch) <= MaxOverhead {
+		p.scratch = s.scratch
+	}
+	switch {
+	case errors.Is(s.err, errTooDeep):
+		return refusal(FindID(data, data), jsonrpc.CodeParseError, s.err.Error()), false
+	case s.err != nil:
+		return refusal(jsonrpc.ID{}, jsonrpc.CodeParseError, s.err.Error()), false
+	case !utf8.Valid(data):
+		return refusal(FindID(data, data), jsonrpc.CodeParseError, "the message is not UTF-8"), false
+	case len(messages) == 0 || len(messages) > MaxBatch:
+		return refusal(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch must hold 1 to %d messages", MaxBatch)), false
+	}
+	return messages, isBatch
+}
+
+func refusal(id jsonrpc.ID, code int64, text string) []*Message {
+	return []*Message{{ID: id, Err: &jsonrpc.Error{Code: code, Message: text}}}
+}
+
+// Refuse makes the message an invalid request, unless it has an error already.
+func (m *Message) Refuse(reason string) {
+	if m.Err == nil {
+		m.Err = &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: reason}
+	}
+}
+
+func (s *scanner) batch() (messages []*Message) {
+	for i := range s.items(']') {
+		if i > MaxBatch {
+			s.skip()
+		} else {
+			messages = append(messages, s.message())
+		}
+	}
+	return messages
+}
+
+func (s *scanner) message() *Message {
+	m := &Message{}
+	if s.peek() != '{' {
+		s.skip()
+		m.Refuse("a message must be a JSON object")
+		return m
+	}
+	var version string
+	var params []byte
+	var hasID, isResponse bool
+	for range s.items('}') {
+		switch string(s.key()) {
+		case "jsonrpc":
+			version, _ = s.string()
+		case "id":
+			m.ID, hasID = s.id(), true
+		case "method":
+			m.Method, _ = s.string()
+		case "params":
+			m.Params, params = s.params()
+		case "result", "error":
+			isResponse = true
+			s.skip()
+		default:
+			s.skip()
+		}
+	}
+	switch {
+	case isResponse && m.Method == "": // never answered, or two peers could trade errors for ever
+	case version != "2.0":
+		m.Refuse(`"jsonrpc" must be "2.0"`)
+	case m.Method == "":
+		m.Refuse(`"method" must be the name of a method`)
+	case hasID && !m.ID.IsValid():
+		m.Refuse(`"id" must be a string or an integer`)
+	default:
+		m.keepForSDK(params)
+	}
+	return m
+}
+
+func (m *Message) keepForSDK(params []byte) {
+	if m.IsForCatalog() {
+		params = m.protocolMeta
+	}
+	if len(params) <= MaxOverhead {
+		m.ForSDK = bytes.Clone(params)
+	} else if m.ID.IsValid() {
+		m.Refuse(fmt.Sprintf("the params hold more than %d bytes besides a prompt's arguments", MaxOverhead))
+	}
+}
+
+// string reads a string, or null as an empty one. Anything else is passed over.
+func (s *scanner) string() (text string, ok bool) {
+	if s.peek() == '"' {
+		return string(s.text()), true
+	}
+	return "", string(s.skip()) == "null"
+}
+
+// id reads an ID. Anything else is passed over, and gives an ID that is not valid.
+func (s *scanner) id() (id jsonrpc.ID) {
+	if s.peek() == '"' {
+		id, _ = jsonrpc.MakeID(string(s.text()))
+	} else if digits := string(s.skip()); isInteger(digits) {
+		id, _ = jsonrpc.MakeID(json.Number(digits))
+	}
+	return id
+}
+
+func isInteger(digits string) bool {
+	_, err := strconv.ParseInt(digits, 10, 64)
+	return err == nil
+}
+
+// Tail is how much of a message's end FindID looks at.
+const Tail = 256
+
+var trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*}\s*$`)
+
+// FindID looks at the two ends of a message that cannot be read whole. Clients put the ID
+// before or after the params, and one that does not get it back waits for its answer for ever.
+func FindID(head, tail []byte) (id jsonrpc.ID) {
+	s := scanner{data: head}
+	if s.peek() != '{' {
+		return id
+	}
+	for range s.items('}') {
+		if string(s.key()) != "id" {
+			s.skip()
+		} else if id = s.id(); s.peek() != 0 { // the head may end within a number
+			return id
+		}
+	}
+	match := trailingID.FindSubmatch(tail[max(0, len(tail)-Tail):])
+	if match == nil {
+		return jsonrpc.ID{}
+	}
+	return (&scanner{data: match[1]}).id()
+}
+
+// AppendID appends an ID as JSON.
+func AppendID(dst []byte, id jsonrpc.ID) []byte {
+	switch id := id.Raw().(type) {
+	case int64:
+		return strconv.AppendInt(dst, id, 10)
+	case string:
+		return model.AppendString(dst, id)
+	}
+	return append(dst, "null"...)
+}

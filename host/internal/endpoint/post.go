@@ -1,0 +1,162 @@
+package endpoint
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/promptcell/promptcell/host/internal/endpoint/message"
+)
+
+// transferTime is how long a client may take to send a body, or to take a reply or an event.
+const transferTime = time.Minute
+
+// An exchange is one HTTP request to the MCP endpoint.
+type exchange struct {
+	*Handler
+	peer
+	w http.ResponseWriter
+	r *http.Request
+	// held is what the request has taken of its tenant's room for bodies.
+	held int
+}
+
+func (x *exchange) post() {
+	if !hasMediaType(x.r.Header.Get("Content-Type"), jsonType) {
+		x.refuse(http.StatusUnsupportedMediaType, "the Content-Type must be "+jsonType)
+		return
+	}
+	if !x.mustAccept(jsonType) {
+		return
+	}
+	defer x.releaseBody()
+	messages, isBatch := x.readMessages()
+	if messages == nil {
+		return
+	}
+	if isBatch {
+		messages, isBatch = checkBatch(messages, x.client.Protocol)
+	}
+	for _, m := range messages {
+		if m.Err == nil && m.Method != "" {
+			m.Err = checkHeaders(x.r.Header, m)
+		}
+	}
+	switch m := messages[0]; {
+	case isBatch:
+		x.batch(messages)
+	case m.Err != nil:
+		x.writeError(httpStatus(m.Err.Code, x.client.Protocol), m.ID, m.Err)
+	case !m.IsCall():
+		x.notice(m)
+		x.w.WriteHeader(http.StatusAccepted)
+	case m.Method == message.Listen:
+		x.listen(m)
+	default:
+		x.call(m)
+	}
+}
+
+// notice takes a message that gets no answer. With no state in a session, only one kind matters.
+func (x *exchange) notice(m *message.Message) {
+	if m.Method == message.Cancelled && m.Cancels.IsValid() {
+		x.running.withdraw(x.session, m.Cancels)
+	}
+}
+
+func (x *exchange) call(m *message.Message) {
+	c := x.newCall(x.r.Context(), m, x.peer)
+	l := x.linkFor(m)
+	l.start(c)
+	<-c.done
+	x.release(l, m.IsForCatalog())
+	if c.greeted.Protocol != "" {
+		x.w.Header().Set(sessionHeader, newSession(c.greeted, x.caller))
+	}
+	x.write(httpStatus(c.code, x.client.Protocol), c.reply.bytes)
+	x.recycle(c.reply)
+}
+
+func (x *exchange) batch(messages []*message.Message) {
+	l := x.connect(afterHandshake(), nil)
+	defer l.Close()
+	if replies := x.runBatch(l, x.enterAll(x.r.Context(), messages, x.peer, x.notice)); replies != nil {
+		x.write(http.StatusOK, replies)
+	} else {
+		x.w.WriteHeader(http.StatusAccepted)
+	}
+}
+
+func afterHandshake() *mcp.ServerSessionState {
+	return &mcp.ServerSessionState{InitializeParams: &mcp.InitializeParams{}, InitializedParams: &mcp.InitializedParams{}}
+}
+
+// linkFor gives a message an SDK session to itself. The prompt methods neither read nor
+// change a session, so they take turns on a few.
+func (h *Handler) linkFor(m *message.Message) *link {
+	if m.Method == message.Initialize {
+		return h.connect(nil, nil)
+	}
+	if m.IsForCatalog() {
+		select {
+		case l := <-h.idleLinks:
+			return l
+		default:
+		}
+	}
+	return h.connect(afterHandshake(), nil)
+}
+
+func (h *Handler) release(l *link, reusable bool) {
+	if reusable {
+		select {
+		case h.idleLinks <- l:
+			if h.open.Err() != nil {
+				h.Close() // it may have run before the link was back
+			}
+			return
+		default:
+		}
+	}
+	_ = l.Close()
+}
+
+func (x *exchange) mustAccept(mediaType string) bool {
+	ok := accepts(x.r.Header, mediaType)
+	if !ok {
+		x.refuse(http.StatusNotAcceptable, "the Accept header must allow "+mediaType)
+	}
+	return ok
+}
+
+func (x *exchange) refuseMethod(allowed string) {
+	x.w.Header().Set("Allow", allowed)
+	x.refuse(http.StatusMethodNotAllowed, "the HTTP method must be one of "+allowed)
+}
+
+// refuse answers a request whose fault is not in its message.
+func (x *exchange) refuse(status int, reason string) {
+	x.writeError(status, jsonrpc.ID{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: reason})
+}
+
+func (x *exchange) refuseForNow(id jsonrpc.ID, reason string) {
+	x.w.Header().Set("Retry-After", "1")
+	x.writeError(http.StatusTooManyRequests, id, overloaded(reason))
+}
+
+func (x *exchange) writeError(status int, id jsonrpc.ID, err *jsonrpc.Error) {
+	x.write(status, appendError(nil, id, err))
+}
+
+func (x *exchange) write(status int, body []byte) {
+	header := x.w.Header()
+	header["Content-Type"] = []string{jsonType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["Cache-Control"] = []string{"no-store"}
+	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(transferTime)) // not every writer has deadlines
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body) // if this fails the client is gone
+}

@@ -1,0 +1,243 @@
+package endpoint
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/promptcell/promptcell/host/internal/endpoint/message"
+	"github.com/promptcell/promptcell/host/internal/model"
+)
+
+// Reading stops while the requests in flight fill this room. Each takes its size, and at least a slot.
+const (
+	stdioRoom  = 64 << 20
+	stdioSlot  = stdioRoom / 32
+	maxListens = 32
+)
+
+// ServeStdio serves one client, a message a line, until its input ends, ctx ends or the
+// catalog is done. It answers what is in flight first. It closes neither in nor out,
+// so a read of in may still be waiting when it returns.
+func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io.Reader, out io.Writer, options Options) error {
+	s := &stdio{server: newServer(options), out: out, room: semaphore.NewWeighted(stdioRoom), listens: semaphore.NewWeighted(maxListens)}
+	s.peer = peer{catalog: s.adapt(catalog), caller: caller, session: "stdio"}
+	s.link = s.connect(nil, s.writeLine)
+	s.serving, s.abort = context.WithCancel(context.WithoutCancel(ctx))
+	defer s.abort()
+	ctx, s.stop = context.WithCancel(ctx)
+	defer s.stop()
+	s.listening, s.endListens = context.WithCancel(s.serving)
+
+	w := s.watch(s.peer)
+	defer w.stop()
+	go w.run(s.listening, s.announce)
+	go func() {
+		s.read(in)
+		<-s.drain()
+		s.stop()
+	}()
+	select {
+	case <-ctx.Done():
+	case <-catalog.Done():
+	}
+	s.shutDown()
+	if err := s.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+type stdio struct {
+	*server
+	peer   peer // only the reader changes it
+	link   *link
+	parser message.Parser
+	// hasSession is set after an initialize: such a client is told of changes unasked.
+	hasSession atomic.Bool
+
+	serving, listening      context.Context // of calls, and of listens
+	stop, abort, endListens context.CancelFunc
+	failure                 atomic.Pointer[error]
+
+	room, listens *semaphore.Weighted
+	admission     sync.Mutex
+	draining      bool
+	inFlight      sync.WaitGroup
+
+	writing sync.Mutex
+	out     io.Writer
+	mute    atomic.Bool
+}
+
+func (s *stdio) read(in io.Reader) {
+	reader := bufio.NewReaderSize(in, lineBuffer)
+	limit := func() int { return message.MaxSize(s.peer.catalog.InputLimit()) }
+	for {
+		l, err := readLine(reader, limit)
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				s.failure.CompareAndSwap(nil, new(fmt.Errorf("reading from the client: %w", err)))
+			}
+			return
+		}
+		if l.isBlank() {
+			continue
+		}
+		if !s.admit() {
+			return
+		}
+		s.dispatch(l)
+		s.inFlight.Done()
+		if reader.Buffered() == 0 {
+			// Let the call run on this thread now. If the thread blocked in its next read
+			// first, the call would wait for another thread to wake up.
+			runtime.Gosched()
+		}
+	}
+}
+
+func (s *stdio) admit() bool {
+	s.admission.Lock()
+	defer s.admission.Unlock()
+	if !s.draining {
+		s.inFlight.Add(1)
+	}
+	return !s.draining
+}
+
+// drain refuses further messages and ends the listens. The channel closes when all is answered.
+func (s *stdio) drain() <-chan struct{} {
+	s.admission.Lock()
+	defer s.admission.Unlock()
+	if !s.draining {
+		s.draining = true
+		s.endListens()
+		go func() {
+			s.inFlight.Wait()
+			_ = s.link.Close()
+		}()
+	}
+	return s.link.closed
+}
+
+func (s *stdio) shutDown() {
+	defer s.mute.Store(true)
+	cutOff := time.AfterFunc(drainTime, s.abort)
+	defer cutOff.Stop()
+	select {
+	case <-s.drain():
+	case <-time.After(drainTime + time.Second/2): // the client does not read
+	}
+}
+
+func (s *stdio) dispatch(l line) {
+	if l.tooLong {
+		s.writeLine(appendError(nil, message.FindID(l.text, l.tail), tooLarge(s.peer.catalog.InputLimit())))
+		return
+	}
+	messages, isBatch := s.parser.Parse(l.text)
+	if isBatch {
+		messages, isBatch = checkBatch(messages, s.peer.client.Protocol)
+	}
+	size := min(max(int64(len(l.text)), stdioSlot), stdioRoom)
+	switch m := messages[0]; {
+	case isBatch:
+		s.startBatch(messages, max(size, stdioRoom/4))
+	case !m.IsCall():
+		s.notice(m)
+	case m.Method == message.Listen:
+		s.startListen(m)
+	default:
+		s.startCall(m, size)
+	}
+}
+
+// notice takes a message that gets no answer.
+func (s *stdio) notice(m *message.Message) {
+	switch m.Method {
+	case "":
+	case message.Cancelled:
+		s.running.withdraw(s.peer.session, m.Cancels)
+	default:
+		s.link.hand(&jsonrpc.Request{Method: m.Method, Params: m.ForSDK})
+	}
+}
+
+func (s *stdio) startCall(m *message.Message, size int64) {
+	_ = s.room.Acquire(context.Background(), size)
+	c := s.enter(s.serving, m, func() { s.room.Release(size) })
+	s.link.start(c)
+	if m.Method == message.Initialize {
+		// How later lines are read depends on the version that this settles.
+		if <-c.done; c.code == 0 {
+			s.peer.client = c.greeted
+			s.hasSession.Store(true)
+		}
+	}
+}
+
+func (s *stdio) startListen(m *message.Message) {
+	if !s.listens.TryAcquire(1) {
+		s.writeLine(appendError(nil, m.ID, overloaded("too many subscriptions are open")))
+		return
+	}
+	s.link.listen(s.enter(s.listening, m, func() { s.listens.Release(1) }))
+}
+
+// enter makes a call that writes its own reply.
+func (s *stdio) enter(ctx context.Context, m *message.Message, release func()) *call {
+	c := s.newCall(ctx, m, s.peer)
+	s.inFlight.Add(1)
+	c.finish = func(c *call) {
+		if !c.isWithdrawn() {
+			s.writeLine(c.reply.bytes)
+		}
+		s.recycle(c.reply)
+		release()
+		s.inFlight.Done()
+	}
+	return c
+}
+
+func (s *stdio) startBatch(messages []*message.Message, size int64) {
+	_ = s.room.Acquire(context.Background(), size)
+	calls := s.enterAll(s.serving, messages, s.peer, s.notice)
+	s.inFlight.Go(func() {
+		defer s.room.Release(size)
+		if replies := s.runBatch(s.link, calls); replies != nil {
+			s.writeLine(replies)
+		}
+	})
+}
+
+func (s *stdio) announce() {
+	if s.hasSession.Load() {
+		s.writeLine([]byte(listChanged))
+	}
+	s.link.notifyListens(s.listening)
+}
+
+// writeLine writes a message in one piece, using the room behind it for the line break.
+func (s *stdio) writeLine(text []byte) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.mute.Load() {
+		return
+	}
+	if _, err := s.out.Write(append(text, '\n')); err != nil {
+		s.failure.CompareAndSwap(nil, new(fmt.Errorf("writing to the client: %w", err)))
+		s.mute.Store(true)
+		s.abort()
+		s.stop()
+	}
+}
