@@ -2,7 +2,7 @@ package admit
 
 // Version changes whenever the same input is rewritten differently, which
 // retires cached code.
-const Version = 1
+const Version = 2
 
 // The functions that every admitted module imports.
 const (
@@ -51,6 +51,8 @@ const (
 	MaxStack = 4 << 20
 	// MaxFrame is the largest native stack frame that a function may have.
 	MaxFrame = 1 << 20
+	// MaxEstimate is the largest frame that Admit guesses.
+	MaxEstimate = 32 << 10
 
 	// ExtismModule is the name under which Code imports what the original
 	// imports from Extism, so that the host can stand between the two.

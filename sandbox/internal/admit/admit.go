@@ -66,7 +66,8 @@ type Memory struct{ Min, Max uint32 }
 func Admit(wasm []byte) (*Module, error) { return WithFrames(wasm, nil) }
 
 // WithFrames is Admit for a caller that has measured the native stack frames
-// of an earlier result: function i is allowed at least frames[i] bytes.
+// of an earlier result: function i is counted as frames[i] bytes, in place
+// of an estimate.
 func WithFrames(wasm []byte, frames []uint32) (admitted *Module, err error) {
 	defer func() {
 		switch cause := recover().(type) {

@@ -16,6 +16,7 @@ type body struct {
 	// mostUnpaid is the greatest value that unpaid has had.
 	mostUnpaid int
 	calls      int
+	blocks     int
 
 	// constant is the last i32.const, and constantEnd where it ends in w.
 	constant    uint32
@@ -169,6 +170,7 @@ func (b *body) otherwise() {
 func (b *body) close() {
 	top := b.labels[len(b.labels)-1]
 	b.labels = b.labels[:len(b.labels)-1]
+	b.blocks++
 	switch top.op {
 	case opLoop:
 		b.loops--

@@ -11,7 +11,7 @@ const (
 	costSlow   = 8 // may miss the cache, divide or meet a subnormal number
 	costCall   = 8
 	costBulk   = 32
-	costHost   = maxUnpaid + 1 // so it is always paid in advance
+	costHost   = 1100 // more than maxUnpaid, so it is paid in advance
 
 	// lengthShift turns the length of a bulk operation into its cost.
 	lengthShift = 2
@@ -127,19 +127,22 @@ func (m *module) adjustStack(w *writer, op byte, frame uint32) {
 // calls nothing. Only one such frame is ever on the stack.
 const maxLeafFrame = 16 << 10
 
-// frame estimates the function's native stack frame. wazero gives every value
-// that it spills a slot of its own, so the size follows the amount of code more
-// than the number of locals; a bound that held for any code would be a hundred
-// times too large for real code. Hence WithFrames.
-//
-// A frame is never smaller than the work it can leave unpaid, so MaxStack
-// also bounds the work that a deep stack does while it unwinds.
+// frame returns the stack bytes to count for the function. They are never fewer
+// than the work it can leave unpaid, so MaxStack also bounds the work that a
+// deep stack does while it unwinds.
 func (b *body) frame() uint32 {
-	const fixed, perLocal, perCall, codePerByte = 128, 16, 32, 2
-	size := fixed + perLocal*b.localCount + perCall*b.calls + len(b.r.data)/codePerByte
-	size = max(size, b.mostUnpaid)
+	size := b.estimateFrame()
 	if i := len(b.frames); i < len(b.measuredFrames) {
-		size = max(size, int(b.measuredFrames[i]))
+		size = int(b.measuredFrames[i])
 	}
-	return uint32(min(size, MaxFrame))
+	return uint32(max(size, b.mostUnpaid))
+}
+
+// estimateFrame is fitted to Go, Rust and C code. wazero gives each value that
+// it spills a slot of its own, so a bound that held for any code would be a
+// hundred times too large for real code. Hence WithFrames.
+func (b *body) estimateFrame() int {
+	const fixed, perLocal, perCall, codePerByte = 192, 16, 32, 2
+	size := fixed + (perLocal+b.blocks)*b.localCount + perCall*b.calls + len(b.r.data)/codePerByte
+	return min(size, MaxEstimate)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -96,12 +97,12 @@ func (j job) store(ctx context.Context, wasm []byte) error {
 }
 
 // compileMeasured returns native code in which no stack frame is larger than
-// the module counts it to be. Where admission guessed too low, the module is
+// the module counts it to be. Where admission guessed wrong, the module is
 // admitted and compiled once more with the real sizes.
 func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, []byte, error) {
-	var frames []uint32
-	for range 2 {
-		module, err := admit.WithFrames(wasm, frames)
+	var known []uint32
+	for {
+		module, err := admit.WithFrames(wasm, known)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -109,22 +110,37 @@ func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, [
 		if err != nil {
 			return nil, nil, err
 		}
-		if frames, err = frameSizes(native, len(module.Frames), runtime.GOARCH); err != nil {
+		frames, err := frameSizes(native, len(module.Frames), runtime.GOARCH)
+		if err != nil {
 			return nil, nil, err
 		}
-		fits := true
-		for i, size := range frames {
-			if size > admit.MaxFrame {
-				return nil, nil, refused("a function of the module needs %d bytes of stack; the limit is %d", size, admit.MaxFrame)
-			}
-			fits = fits && size <= module.Frames[i]
-			frames[i] += size/8 + 64 // counting a frame can itself add to it
+		if largest := slices.Max(append(frames, 0)); largest > admit.MaxFrame {
+			return nil, nil, refused("a function of the module needs %d bytes of stack; the limit is %d", largest, admit.MaxFrame)
 		}
-		if fits {
+		short, wasteful := judge(module, frames)
+		switch {
+		case !short && (!wasteful || known != nil):
 			return module, native, nil
+		case known != nil:
+			return nil, nil, refused("the module's stack frames cannot be bounded")
+		}
+		for _, size := range frames {
+			known = append(known, size+64) // counting a frame can itself add to it
 		}
 	}
-	return nil, nil, refused("the module's stack frames cannot be bounded")
+}
+
+// judge compares the frames that a module counts with the real ones. Counting
+// too much is safe, but an interpreter's huge main function would then let its
+// scripts recurse very little; that is worth fixing when compiling is quick.
+func judge(module *admit.Module, frames []uint32) (short, wasteful bool) {
+	const quickCode = 2 << 20
+	for i, size := range frames {
+		counted := module.Frames[i]
+		short = short || size > counted
+		wasteful = wasteful || counted == admit.MaxEstimate && size < counted/2 && len(module.Code) < quickCode
+	}
+	return short, wasteful
 }
 
 func (j job) nativeCode(ctx context.Context, code []byte) ([]byte, error) {
