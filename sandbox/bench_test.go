@@ -1,0 +1,66 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/promptcell/promptcell/sandbox"
+)
+
+func benchmarkCalls(b *testing.B, call sandbox.Call, modules ...*sandbox.Module) {
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if _, err := modules[i%len(modules)].Call(b.Context(), call); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkNative(b *testing.B) {
+	m := load(b, newOwner(b), goGuest(b, "native"))
+	for _, size := range []int{200, 4 << 10, 64 << 10, 1 << 20, 4 << 20} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) { benchmarkCalls(b, request("greet", strings.Repeat("x", size)), m) })
+	}
+}
+
+func BenchmarkWholeCopy(b *testing.B) {
+	rt := newRuntime(b, 0)
+	rt.CopyWholeMemories()
+	benchmarkCalls(b, request("greet", strings.Repeat("x", 200)), load(b, rt.NewOwner(sandbox.Share{}), goGuest(b, "native")))
+}
+
+func BenchmarkExtism(b *testing.B) {
+	m := load(b, newOwner(b), goGuest(b, "pdk"))
+	for _, size := range []int{200, 4 << 10, 64 << 10} {
+		input := `{"arguments":{"code":"` + strings.Repeat("x", size) + `"}}`
+		b.Run(fmt.Sprint(size), func(b *testing.B) { benchmarkCalls(b, request("render", input), m) })
+	}
+}
+
+func BenchmarkDerived(b *testing.B) {
+	base := load(b, newOwner(b), goGuest(b, "native"))
+	for _, count := range []int{1, 10, 100} {
+		modules := make([]*sandbox.Module, count)
+		for i := range modules {
+			modules[i] = base.Derive(request("remember", fmt.Sprintf("%1500d", i)))
+		}
+		b.Run(fmt.Sprint(count), func(b *testing.B) { benchmarkCalls(b, request("greet", "world"), modules...) })
+	}
+}
+
+// BenchmarkNewInstance has a new owner make each call.
+func BenchmarkNewInstance(b *testing.B) {
+	rt, code := newRuntime(b, 0), source(goGuest(b, "native"))
+	load(b, rt.NewOwner(sandbox.Share{}), goGuest(b, "native"))
+	b.ReportAllocs()
+	for b.Loop() {
+		owner := rt.NewOwner(sandbox.Share{})
+		m, err := owner.Load(b.Context(), code, patient)
+		if err != nil {
+			b.Fatal(err)
+		}
+		wantOutput(b, m, request("greet", "world"), ", world!")
+		owner.Close()
+	}
+}
