@@ -2,7 +2,7 @@ package admit
 
 // Version changes whenever the same input is rewritten differently, which
 // retires cached code.
-const Version = 2
+const Version = 3
 
 // The functions that every admitted module imports.
 const (

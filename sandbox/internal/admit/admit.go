@@ -47,8 +47,9 @@ type Info struct {
 	HasStart bool
 	// Slots is the number of values that ExportSave puts, numbered from 0.
 	Slots int
-	// TableEntries is the most entries that the module's own tables can hold.
-	TableEntries int
+	// InstanceBytes estimates the most that an instance holds on the Go heap,
+	// apart from its memory and call stack.
+	InstanceBytes int
 }
 
 // Extern is an import or an export. Only imports have a Module, and only

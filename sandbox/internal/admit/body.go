@@ -85,10 +85,10 @@ func (b *body) copyLocals(function *writer) {
 	limit{maxTotalLocals, "locals in all its functions"}.check(b.locals)
 }
 
-// control rewrites an instruction from opBlock to opReturn.
+// control rewrites an instruction from opLoop to opReturn.
 func (b *body) control(op byte) {
 	switch op {
-	case opBlock, opLoop, opIf:
+	case opLoop, opIf:
 		b.open(op)
 	case opElse:
 		b.otherwise()

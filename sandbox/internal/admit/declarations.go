@@ -21,6 +21,7 @@ func (m *module) readTypes(r *reader) {
 		sig := signature{params: readValueTypes(r), results: readValueTypes(r)}
 		values += len(sig.params) + len(sig.results)
 		limit{maxTypeValues, "parameters and results in all its types"}.check(uint64(values))
+		m.widestType = max(m.widestType, len(sig.params), len(sig.results))
 		m.types = append(m.types, sig)
 		sig.write(m.out[sectionType].add())
 	}
@@ -105,7 +106,8 @@ func (m *module) readTables(r *reader) {
 	limit{maxTableEntries, "table entries"}.check(initial)
 	for _, t := range tables {
 		high := min(t.high, t.low+uint32(maxTableEntries-initial)/uint32(len(tables)))
-		m.info.TableEntries += int(high)
+		m.tableEntries += int(t.low)
+		m.tableRoom += int(high - t.low)
 		m.out[sectionTable].add().raw(t.kind, 1).u32(t.low).u32(high)
 	}
 }

@@ -22,10 +22,13 @@ func (b *body) instruction(op byte) {
 		b.literal(op)
 	case op >= opLocalGet && op <= opLocalTee:
 		b.local(op)
-	case op == opBlock || op == opEnd || op == opElse:
+	case op == opBlock:
+		b.open(op)
+	case op == opEnd || op == opElse:
+		b.spend(b.costOfMerge())
 		b.control(op)
 	case op > opBlock && op <= opReturn:
-		b.spend(costBranch)
+		b.spend(costBranch + b.costOfMerge())
 		b.control(op)
 	default:
 		b.other(op)
@@ -219,6 +222,8 @@ func (b *body) bulkTable(op uint32) {
 		b.w.u32(b.r.index(b.elements, "element segment"))
 	case miscTableCopy:
 		b.w.u32(b.readTableIndex())
+	case miscTableGrow:
+		b.growsTables = true
 	}
 	b.w.u32(b.readTableIndex())
 }

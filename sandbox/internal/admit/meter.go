@@ -13,12 +13,14 @@ const (
 	costBulk   = 32
 	costHost   = 1100 // more than maxUnpaid, so it is paid in advance
 
+	movesPerUnit = 16
 	// lengthShift turns the length of a bulk operation into its cost.
 	lengthShift = 2
 
 	maxUnpaid = 1024
-	// maxPrice bounds one charge: what was unpaid, and a call with all its values.
-	maxPrice = maxUnpaid + costHost + 2*maxArity
+	// maxPrice bounds one charge: what was unpaid, and the dearest instruction,
+	// a branch. It must fit the two bytes of setPrice.
+	maxPrice = maxUnpaid + costBranch + (maxLocals+maxArity)/movesPerUnit
 	// maxCarried is the most that the way into a loop may add to each turn's price.
 	maxCarried = 128
 )
@@ -39,6 +41,10 @@ func (b *body) spendOnCall(callee signature, mayBeHost bool) {
 	}
 	b.spend(cost + len(callee.params) + len(callee.results))
 }
+
+// costOfMerge is the cost of a way into a block where paths join: the native
+// code may move every local and every value that the block takes.
+func (b *body) costOfMerge() int { return (b.localCount + b.widestType) / movesPerUnit }
 
 func (b *body) settle() {
 	b.charge(&b.w, b.unpaid, false)

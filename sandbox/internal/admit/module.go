@@ -55,8 +55,14 @@ type module struct {
 	hasMemory bool
 	start     uint32
 
+	widestType        int // the most parameters or results in a type
 	importedFunctions int
 	importedGlobals   int
+
+	tableEntries   int // at the start
+	tableRoom      int // that table.grow can add
+	growsTables    bool
+	elementEntries int
 
 	hasDataCount bool
 	dataCount    int
@@ -164,6 +170,7 @@ func (m *module) readSection(id byte, r *reader) {
 // encode adds the injected parts and writes the module with and without its code.
 func (m *module) encode() (code, skeleton []byte) {
 	m.inject()
+	m.info.InstanceBytes = m.instanceBytes()
 	var head, tail writer
 	head.raw([]byte(preamble)...)
 	for id := byte(sectionType); id <= sectionElement; id++ {
@@ -179,6 +186,20 @@ func (m *module) encode() (code, skeleton []byte) {
 		return *w.raw(tail...)
 	}
 	return assemble(m.out[sectionCode]), assemble(m.stubs())
+}
+
+// instanceBytes follows the sizes of wazero's structures.
+func (m *module) instanceBytes() int {
+	const perEntry, perReference, perGlobal, perImport, perSegment = 8, 56, 128, 48, 24
+	entries := m.tableEntries
+	if m.growsTables {
+		entries = (entries + m.tableRoom) * 5 / 4 // append leaves spare room
+	}
+	return entries*perEntry +
+		(m.elementEntries+len(m.references))*perReference +
+		int(m.out[sectionGlobal].count)*perGlobal +
+		int(m.out[sectionImport].count)*perImport +
+		(m.elements+int(m.out[sectionData].count))*perSegment
 }
 
 func (m *module) stubs() vector {

@@ -29,13 +29,12 @@ const (
 func (m *module) readElements(r *reader) {
 	m.elements = r.count(limit{maxElemSegments, "element segments"})
 	entries := limit{maxTableEntries, "entries in its element segments"}
-	total := 0
 	for range m.elements {
 		w := m.out[sectionElement].add()
 		flags := m.copyElementHeader(r, w)
 		count := r.count(entries)
-		total += count
-		entries.check(uint64(total))
+		m.elementEntries += count
+		entries.check(uint64(m.elementEntries))
 		w.u32(uint32(count))
 		for range count {
 			if flags&elementExpressions != 0 {
