@@ -57,7 +57,7 @@ type Source struct {
 // A Cache is safe for concurrent use, and processes may share its folder.
 type Cache struct {
 	program  string
-	build    string
+	identity identity
 	folder   *folder
 	maxBytes int64
 	capsFor  func(moduleBytes int) caps
@@ -86,7 +86,7 @@ func New(options Options) (*Cache, error) {
 	}
 	c := &Cache{
 		program:  options.Program,
-		build:    buildIdentity(),
+		identity: ownIdentity(),
 		folder:   folder,
 		maxBytes: defaultMaxBytes,
 		capsFor:  defaultCaps,
@@ -205,24 +205,30 @@ func (c *Cache) buildEntry(ctx context.Context, source Source, dir string) error
 		return fmt.Errorf("%w: %w", errStorage, err)
 	}
 	defer os.RemoveAll(staging)
+	task := job{Build: c.identity.build, Key: filepath.Base(dir), Dir: staging, Size: len(wasm), Caps: c.capsFor(len(wasm))}
+	if task.NativeDir, err = makeNativeDir(ctx, staging); err != nil {
+		return fmt.Errorf("%w: %w", errStorage, err)
+	}
+	if err = c.run(ctx, task, wasm, source.Trusted); err == nil {
+		publish(staging, dir)
+	}
+	return err
+}
 
-	task := job{Build: c.build, Key: filepath.Base(dir), Dir: staging, Size: len(wasm), Caps: c.capsFor(len(wasm))}
-	err = ErrNoCompiler
+func (c *Cache) run(ctx context.Context, task job, wasm []byte, trusted bool) error {
+	err := ErrNoCompiler
 	if c.program != "" {
 		err = runChild(ctx, c.program, task, wasm)
 	}
-	if errors.Is(err, ErrNoCompiler) && source.Trusted {
-		err = task.run(ctx, wasm)
-	}
-	if err == nil {
-		publish(staging, dir)
+	if errors.Is(err, ErrNoCompiler) && trusted {
+		return task.run(ctx, wasm)
 	}
 	return err
 }
 
 func (c *Cache) entryDir(source Source) (string, error) {
 	root, err := c.folder.path()
-	return filepath.Join(root, entryKey(c.build, source.Digest)), err
+	return filepath.Join(root, c.identity.key(source.Digest)), err
 }
 
 // Has reports whether Get is likely to need no compiling.

@@ -16,8 +16,8 @@ import (
 )
 
 // A child gets its job in jobVariable and the module on standard input, which
-// the parent then holds open. It answers with an exit code and, on failure, a
-// message in the job's folder; its output streams may carry anything that the
+// the parent then holds open. It answers with an exit code and a message
+// file in the job's folder, which it makes at once to show what it is; its output streams may carry anything that the
 // program's initialisers print.
 const (
 	jobVariable = "PROMPTCELL_COMPILE_JOB"
@@ -54,11 +54,15 @@ func Serve() {
 	if json.Unmarshal([]byte(request), &task) != nil {
 		os.Exit(exitNoCompiler)
 	}
+	message := filepath.Join(task.Dir, messageName)
+	if os.WriteFile(message, nil, 0o600) != nil {
+		os.Exit(exitStorage)
+	}
 	err := task.serve()
 	if err == nil {
 		os.Exit(exitDone)
 	}
-	_ = os.WriteFile(filepath.Join(task.Dir, messageName), []byte(err.Error()), 0o600)
+	_ = os.WriteFile(message, []byte(err.Error()), 0o600)
 	for code, kind := range exitKinds() {
 		if errors.Is(err, kind) {
 			os.Exit(code)
@@ -68,12 +72,14 @@ func Serve() {
 }
 
 func (j job) serve() error {
-	if own := buildIdentity(); own != j.Build {
+	if own := ownIdentity().build; own != j.Build {
 		return fmt.Errorf("%w: the compiler is another version (%s) than this program (%s); use a promptcell binary of the same version",
 			ErrNoCompiler, own, j.Build)
 	}
-	// The system's limit is for an allocation too sudden for the watchdog.
-	if err := limitMemory(j.Caps.Memory + j.Caps.Memory/2); err != nil {
+	// The system's limit is for an allocation too sudden for the watchdog. It
+	// also counts the stacks of threads, which are mostly never touched.
+	const threadStacks = 256 << 20
+	if err := limitMemory(j.Caps.Memory + j.Caps.Memory/2 + threadStacks); err != nil {
 		return fmt.Errorf("%w: cannot cap the compiler's memory: %w", ErrNoCompiler, err)
 	}
 	debug.SetMemoryLimit(int64(j.Caps.Memory / 4 * 3))

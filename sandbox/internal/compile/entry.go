@@ -2,28 +2,19 @@ package compile
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/promptcell/promptcell/sandbox/internal/admit"
 )
 
 // An entry is a folder that holds a manifest, a lock and wazero's cache file.
 const (
-	// format changes with the manifest, the job or the way that code is built.
-	format = 1
-
 	manifestName = "manifest"
 	lockName     = "lock"
 )
@@ -41,30 +32,6 @@ type manifest struct {
 	Native         string
 	NativeSize     int64
 	NativeChecksum uint32
-}
-
-// buildIdentity names all that native code depends on besides the module.
-func buildIdentity() string {
-	engine := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, dep := range info.Deps {
-			if dep.Path != "github.com/tetratelabs/wazero" {
-				continue
-			}
-			engine = dep.Version
-			if dep.Replace != nil {
-				engine += " replaced by " + dep.Replace.Path + dep.Replace.Version
-			}
-		}
-	}
-	features := checksum(fmt.Append(nil, cpu.X86.HasSSE41, cpu.X86.HasBMI1, cpu.X86.HasBMI2, cpu.X86.HasPOPCNT, cpu.ARM64.HasATOMICS))
-	return fmt.Sprintf("format %d, rewriter %d, wazero %s, %s/%s, CPU %08x",
-		format, admit.Version, engine, runtime.GOOS, runtime.GOARCH, features)
-}
-
-func entryKey(build string, digest [32]byte) string {
-	sum := sha256.Sum256([]byte(build))
-	return fmt.Sprintf("%x-%x", digest, sum[:6])
 }
 
 func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }

@@ -27,8 +27,10 @@ type job struct {
 	Build string
 	Key   string
 	Dir   string
-	Size  int
-	Caps  caps
+	// NativeDir is the folder in Dir where the parent's wazero looks for code.
+	NativeDir string
+	Size      int
+	Caps      caps
 }
 
 // caps bound a child process.
@@ -61,7 +63,7 @@ func refused(format string, args ...any) error {
 }
 
 func (j job) run(ctx context.Context, wasm []byte) error {
-	ctx = experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), maxWorkers))
+	ctx = experimental.WithCompilationWorkers(ctx, workers())
 	err := j.store(ctx, wasm)
 	switch {
 	case ctx.Err() != nil:
@@ -71,6 +73,8 @@ func (j job) run(ctx context.Context, wasm []byte) error {
 	}
 	return err
 }
+
+func workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
 
 func isFileError(err error) bool {
 	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError))
@@ -82,10 +86,11 @@ func (j job) store(ctx context.Context, wasm []byte) error {
 		return err
 	}
 	// Compiling the skeleton shows which file wazero will look for.
-	path, err := j.compile(ctx, module.Skeleton)
+	name, _, err := j.compile(ctx, module.Skeleton)
 	if err != nil {
 		return err
 	}
+	path := filepath.Join(j.NativeDir, name)
 	if err := os.WriteFile(filepath.Join(j.Dir, path), native, 0o600); err != nil {
 		return err
 	}
@@ -106,7 +111,7 @@ func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, [
 		if err != nil {
 			return nil, nil, err
 		}
-		native, err := j.nativeCode(ctx, module.Code)
+		_, native, err := j.compile(ctx, module.Code)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -143,36 +148,33 @@ func judge(module *admit.Module, frames []uint32) (short, wasteful bool) {
 	return short, wasteful
 }
 
-func (j job) nativeCode(ctx context.Context, code []byte) ([]byte, error) {
-	path, err := j.compile(ctx, code)
+// compile returns the name and content of the file in which wazero keeps the
+// module's code, labelled for the parent.
+func (j job) compile(ctx context.Context, binary []byte) (name string, native []byte, err error) {
+	dir := filepath.Join(j.Dir, "scratch")
+	defer os.RemoveAll(dir)
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
 	if err != nil {
-		return nil, err
-	}
-	path = filepath.Join(j.Dir, path)
-	native, err := os.ReadFile(path)
-	if len(native) > maxNativeBytes {
-		return nil, refused("the module compiles to %d bytes; the limit is %d", len(native), maxNativeBytes)
-	}
-	return native, errors.Join(err, os.Remove(path))
-}
-
-// compile returns the file that wazero wrote, relative to the job's folder.
-func (j job) compile(ctx context.Context, binary []byte) (path string, err error) {
-	cache, err := wazero.NewCompilationCacheWithDir(j.Dir)
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", errStorage, err)
+		return "", nil, fmt.Errorf("%w: %w", errStorage, err)
 	}
 	defer cache.Close(ctx)
 	engine := wazero.NewRuntimeWithConfig(ctx, runtimeConfig(cache))
 	defer engine.Close(ctx)
 	if _, err := engine.CompileModule(ctx, binary); isFileError(err) {
-		return "", err
+		return "", nil, err
 	} else if err != nil {
-		return "", refused("the module is not valid WebAssembly: %.400s", err)
+		return "", nil, refused("the module is not valid WebAssembly: %.400s", err)
 	}
-	files, _ := fs.Glob(os.DirFS(j.Dir), "*/*")
+	files, _ := fs.Glob(os.DirFS(dir), "*/*")
 	if len(files) != 1 {
-		return "", fmt.Errorf("%w: wazero makes no native code on this system", ErrNoCompiler)
+		return "", nil, fmt.Errorf("%w: wazero makes no native code on this system", ErrNoCompiler)
 	}
-	return filepath.FromSlash(files[0]), nil
+	if native, err = os.ReadFile(filepath.Join(dir, files[0])); err != nil {
+		return "", nil, err
+	}
+	if len(native) > maxNativeBytes {
+		return "", nil, refused("the module compiles to %d bytes; the limit is %d", len(native), maxNativeBytes)
+	}
+	native, err = relabel(native, labelOf(j.NativeDir))
+	return filepath.Base(files[0]), native, err
 }

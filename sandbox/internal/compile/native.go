@@ -7,21 +7,41 @@ import (
 	"math/bits"
 )
 
-// frameSizes reads from wazero's cache file how much stack each of the first
-// count functions takes. The file starts with a magic word, a version, the
-// functions' offsets and the code; each function starts by checking that the
-// stack has room for it.
-func frameSizes(file []byte, count int, arch string) ([]uint32, error) {
-	unknown := fmt.Errorf("%w: this version of wazero lays out its code in an unknown way", ErrNoCompiler)
-	rest, ok := bytes.CutPrefix(file, []byte("WAZEVO"))
+// wazero's cache file holds nativeMagic, a version label, the number of
+// functions, their offsets, the code's size and the code.
+const nativeMagic = "WAZEVO"
+
+var errLayout = fmt.Errorf("%w: this version of wazero lays out its code in an unknown way", ErrNoCompiler)
+
+// afterLabel returns the file from the number of functions on.
+func afterLabel(file []byte) ([]byte, error) {
+	rest, ok := bytes.CutPrefix(file, []byte(nativeMagic))
 	if !ok || len(rest) < 1 || len(rest) < 1+int(rest[0])+4 {
-		return nil, unknown
+		return nil, errLayout
 	}
-	rest = rest[1+int(rest[0]):]
+	return rest[1+int(rest[0]):], nil
+}
+
+func relabel(file []byte, label string) ([]byte, error) {
+	rest, err := afterLabel(file)
+	header := append(append([]byte(nativeMagic), byte(len(label))), label...)
+	if err != nil || bytes.HasPrefix(file, header) {
+		return file, err
+	}
+	return append(header, rest...), nil
+}
+
+// frameSizes returns how much stack each of the first count functions takes.
+// Each starts by checking that the stack has that much room.
+func frameSizes(file []byte, count int, arch string) ([]uint32, error) {
+	rest, err := afterLabel(file)
+	if err != nil {
+		return nil, err
+	}
 	total := uint64(binary.LittleEndian.Uint32(rest))
 	offsets := rest[4:]
 	if total < uint64(count) || uint64(len(offsets)) < 8*total+8 {
-		return nil, unknown
+		return nil, errLayout
 	}
 	code := offsets[8*total+8:]
 
@@ -33,7 +53,7 @@ func frameSizes(file []byte, count int, arch string) ([]uint32, error) {
 	for i := range sizes {
 		offset := min(binary.LittleEndian.Uint64(offsets[8*i:]), uint64(len(code)))
 		if sizes[i] = frameSize(code[offset:]); sizes[i] == 0 {
-			return nil, unknown
+			return nil, errLayout
 		}
 	}
 	return sizes, nil

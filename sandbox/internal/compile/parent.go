@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,7 +27,7 @@ func runChild(ctx context.Context, program string, task job, wasm []byte) error 
 
 	var stderr head
 	child := exec.CommandContext(ctx, program)
-	child.Env = append(os.Environ(), jobVariable+"="+string(request), "GOTRACEBACK=none")
+	child.Env = append(os.Environ(), jobVariable+"="+string(request), "GOTRACEBACK=none", fmt.Sprint("GOMAXPROCS=", workers()))
 	child.Stderr = &stderr
 	child.WaitDelay = time.Second
 	child.SysProcAttr = childAttributes()
@@ -52,26 +53,26 @@ func runChild(ctx context.Context, program string, task job, wasm []byte) error 
 // explain says why a child did not finish.
 func (j job) explain(program string, state *os.ProcessState, stderr string) error {
 	code := state.ExitCode()
-	if kind := exitKinds()[code]; kind != nil {
-		message, _ := os.ReadFile(filepath.Join(j.Dir, messageName))
-		if len(message) == 0 {
-			return kind
-		}
-		return failure{kind, string(message)}
-	}
-	// The Go runtime has these words for an allocation that the system refused.
-	outOfMemory := strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory")
-	switch {
+	message, err := os.ReadFile(filepath.Join(j.Dir, messageName))
+	switch kind := exitKinds()[code]; {
+	case kind != nil:
+		return failure{kind, cmp.Or(string(message), kind.Error())}
 	case code == exitTime:
 		return j.Caps.timeError()
-	case code == exitMemory || outOfMemory:
+	case code == exitMemory || wasRefusedMemory(stderr):
 		return fmt.Errorf("%w: compiling the module takes more than %d MiB", ErrMemory, j.Caps.Memory>>20)
-	case strings.Contains(stderr, "panic: ") || strings.Contains(stderr, "fatal error: "):
-		return refused("the module made the compiler fail: %.200q", stderr)
 	case !state.Exited():
 		return fmt.Errorf("the compiler was ended from outside (%s)", state)
+	case err == nil:
+		reason, _, _ := strings.Cut(stderr, "\n")
+		return refused("the module made the compiler fail: %.200q", reason)
 	}
 	return fmt.Errorf("%w: %s did not answer as a compiler (%s); name a promptcell binary of the same version", ErrNoCompiler, program, state)
+}
+
+// wasRefusedMemory looks for the Go runtime's words for a failed allocation.
+func wasRefusedMemory(stderr string) bool {
+	return strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory")
 }
 
 func (c caps) timeError() error {
