@@ -2,8 +2,12 @@ package sandbox_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/promptcell/promptcell/sandbox"
 )
@@ -63,4 +67,28 @@ func BenchmarkNewInstance(b *testing.B) {
 		wantOutput(b, m, request("greet", "world"), ", world!")
 		owner.Close()
 	}
+}
+
+// BenchmarkBesideSpinners calls over HTTP while another owner has 32 endless loops in flight.
+func BenchmarkBesideSpinners(b *testing.B) {
+	rt := newRuntime(b, 0)
+	m := load(b, rt.NewOwner(sandbox.Share{}), goGuest(b, "native"))
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		wantOutput(b, m, request("greet", "world"), ", world!")
+	}))
+	defer server.Close()
+	spinning := load(b, rt.NewOwner(sandbox.Share{}), goGuest(b, "native"))
+	defer crowd(b, 32, spinning, sandbox.Call{Export: "spin"}, sandbox.ErrTimeLimit)()
+	var times []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		response, err := server.Client().Get(server.URL)
+		if err != nil {
+			b.Fatal(err)
+		}
+		response.Body.Close()
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 }

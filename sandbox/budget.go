@@ -1,6 +1,9 @@
 package sandbox
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const (
 	// heapFactor is the cost of a byte on Go's heap, which by default grows to
@@ -9,9 +12,10 @@ const (
 	// maxMapped bounds instances and programs together. Each needs a few
 	// mappings, of which Linux allows a process 65,530.
 	maxMapped = 8192
-	// smallGrowth is what a call may add to its instance without waiting for
-	// its owner's large calls.
+	// A call that grows by no more than smallGrowth and holds no more than
+	// smallCall never waits for its owner's large calls.
 	smallGrowth = 1 * mib
+	smallCall   = 16 * mib
 )
 
 // keep adds an entry to the budget. The caller holds mu, and makes room.
@@ -64,20 +68,33 @@ func (r *run) hold(total int64) error {
 	return r.acquireSlot()
 }
 
+// holdResident charges the pages that the guest touches without growing. A
+// small memory is surveyed as it runs. A large one is charged in full, since
+// it would be slow to survey and can be touched faster than that.
+func (r *run) holdResident() error {
+	in := r.instance
+	if size := in.memorySize(); size > smallCall {
+		return r.hold(max(in.footprint(), in.overhead()+size) + r.step.footprint())
+	}
+	in.survey()
+	return r.hold(in.footprint() + r.step.footprint())
+}
+
 // ask grants n more bytes, fails, or queues r to be woken when a run ends.
 func (r *run) ask(n int64) (granted bool, err error) {
 	rt := r.rt
 	rt.mu.Lock()
 	defer rt.unlock()
 	r.unstarve()
-	if r.mayGrow(n) {
-		if rt.makeRoom(n) {
-			r.charge(n)
-			return true, nil
-		}
-		if !r.reclaim(n) {
-			return false, failure(ErrOverloaded, "the memory budget of %s is used up", formatSize(rt.budget))
-		}
+	switch {
+	case !r.mayGrow(n):
+		// The leader may be waiting for r to finish, and must learn that it will not.
+		r.pool.owner.leader.wake()
+	case rt.makeRoom(n):
+		r.charge(n)
+		return true, nil
+	case !r.reclaim(n):
+		return false, failure(ErrOverloaded, "the memory budget of %s is used up", formatSize(rt.budget))
 	}
 	r.starved = true
 	rt.starved = append(rt.starved, r)
@@ -103,7 +120,8 @@ func (r *run) unstarve() {
 // last memory limit's worth is kept for one of them, the leader.
 func (r *run) mayGrow(n int64) bool {
 	o := r.pool.owner
-	small := r.instance == nil || r.held+n <= r.heldAtStart+smallGrowth
+	allowance := min(smallGrowth, r.rt.budget/4/int64(o.share.Calls))
+	small := r.instance == nil || r.grown <= allowance && r.held+n <= smallCall
 	if small || o.held+n <= r.rt.budget/2-r.limits.Memory {
 		return true
 	}
@@ -120,33 +138,30 @@ func (r *run) reclaim(n int64) bool {
 	if r.weight()+n > r.rt.budget {
 		return false
 	}
-	held := map[*Owner]int64{}
-	progress := false
+	weights := map[*Owner]int64{}
+	var others []*run
 	for other := range r.rt.runs {
-		if other.held > 0 && other.stop.Load() != nil {
-			return true
-		}
-		held[other.pool.owner] += other.weight()
-		progress = progress || other != r && other.held > 0 && !other.starved
-	}
-	var victim *run
-	for other := range r.rt.runs {
-		if other.held > 0 && (victim == nil || outweighs(held, other, victim)) {
-			victim = other
+		weights[other.pool.owner] += other.weight()
+		if other != r && other.held > 0 {
+			others = append(others, other)
 		}
 	}
-	if victim != nil && held[victim.pool.owner] > held[r.pool.owner]+n {
+	if len(others) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(others, func(other *run) bool { return other.stop.Load() != nil }) {
+		return true
+	}
+	victim := slices.MaxFunc(others, func(a, b *run) int {
+		return cmp.Or(cmp.Compare(weights[a.pool.owner], weights[b.pool.owner]), cmp.Compare(a.weight(), b.weight()))
+	})
+	// The code that r runs is not held against it: no call can do without.
+	mine := weights[r.pool.owner] - r.weight() + r.held
+	if victim.pool.owner != r.pool.owner && weights[victim.pool.owner] > mine+n {
 		victim.interrupt(failure(ErrOverloaded, "its memory was needed for another tenant's call"))
 		return true
 	}
-	return progress
-}
-
-func outweighs(held map[*Owner]int64, a, b *run) bool {
-	if a.pool.owner != b.pool.owner {
-		return held[a.pool.owner] > held[b.pool.owner]
-	}
-	return a.weight() > b.weight()
+	return slices.ContainsFunc(others, func(other *run) bool { return !other.starved })
 }
 
 // weight is what r keeps in memory, with its part of the code that it pins.
@@ -162,6 +177,8 @@ func (r *run) releaseMemory() {
 		r.pool.owner.leader = nil
 	}
 	for _, waiter := range r.rt.starved {
+		waiter.starved = false
 		waiter.wake()
 	}
+	r.rt.starved = nil
 }

@@ -45,12 +45,6 @@ type code struct {
 	reinitialise bool
 }
 
-// capacity returns the address space to reserve for a memory limit. It is
-// never less than the default, so that one instance serves most calls.
-func (c *code) capacity(limit int64) int {
-	return max(c.minMemory, min(c.maxMemory, wholePages(max(limit, DefaultLimits().Memory))))
-}
-
 func (c *code) close() {
 	if c.linker != nil {
 		c.linker.close()
@@ -200,7 +194,7 @@ func (r *run) snapshot(o *origin) error {
 		if err := r.acquireSlot(); err != nil {
 			return err
 		}
-		return r.initialise(o, o.limits.Memory)
+		return r.initialise(o, max(o.limits.Memory, DefaultLimits().Memory))
 	})
 	if err != nil {
 		return refusedAtStart(err)
@@ -267,6 +261,9 @@ func (r *run) runInitialisers() error {
 
 func (r *run) saveBase() (err error) {
 	contents := r.instance.main.Bytes()
+	if err := r.hold(r.held + int64(len(contents))); err != nil {
+		return err
+	}
 	if r.code.image, err = r.rt.memory.NewImage(contents); err != nil {
 		return noMemory(err)
 	}

@@ -168,7 +168,14 @@ func (g *extismGuest) call(export string, input []byte) (status uint32, err erro
 
 func (g *extismGuest) complaint(uint32) []byte { return g.instance.run.errorText }
 
-func (g *extismGuest) invoke(export string) (uint32, error) { return g.call(export, nil) }
+// invoke also blanks the kernel, so restoring a guest restores both memories.
+func (g *extismGuest) invoke(export string) (uint32, error) {
+	if err := g.resetKernel(); err != nil {
+		g.instance.run.failed = noMemory(err)
+		return 0, err
+	}
+	return g.call(export, nil)
+}
 
 // dropStacks has nothing to do: the SDK makes a new stack for every call.
 func (*extismGuest) dropStacks() {}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,8 +22,12 @@ func TestMain(m *testing.M) {
 var patient = sandbox.Limits{Time: time.Minute}
 
 func newRuntime(t testing.TB, budget int64) *sandbox.Runtime {
+	return newRuntimeWith(t, sandbox.Options{CacheDir: testenv.CacheDir(t), MemoryBudget: budget})
+}
+
+func newRuntimeWith(t testing.TB, options sandbox.Options) *sandbox.Runtime {
 	t.Helper()
-	rt, err := sandbox.New(sandbox.Options{CacheDir: testenv.CacheDir(t), MemoryBudget: budget})
+	rt, err := sandbox.New(options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,4 +119,37 @@ func awaitStats(t testing.TB, rt *sandbox.Runtime, reached func(sandbox.Stats) b
 			t.Fatalf("the runtime is stuck at %+v", rt.Stats())
 		}
 	}
+}
+
+// wantOnTime checks that something ends within 100 ms of when it should. A
+// loaded machine can delay any one attempt, but a guest that is not stopped
+// delays them all.
+func wantOnTime(t testing.TB, lateness func() time.Duration) {
+	t.Helper()
+	var late time.Duration
+	for range 5 {
+		if late = lateness(); late < 100*time.Millisecond {
+			return
+		}
+	}
+	t.Errorf("it ended %v late", late)
+}
+
+// wantTimeLimit checks that a call runs into a short time limit, on time.
+func wantTimeLimit(t testing.TB, m *sandbox.Module, call sandbox.Call) {
+	t.Helper()
+	call.Limits.Time = 30 * time.Millisecond
+	wantOnTime(t, func() time.Duration {
+		result, _ := wantFailure(t, m, call, sandbox.ErrTimeLimit)
+		return result.Elapsed - call.Limits.Time
+	})
+}
+
+func wantRefusal(t testing.TB, owner *sandbox.Owner, wasm []byte, limits sandbox.Limits, detail string) error {
+	t.Helper()
+	_, err := owner.Load(t.Context(), source(wasm), limits)
+	if !errors.Is(err, sandbox.ErrRefused) || !strings.Contains(err.Error(), detail) {
+		t.Errorf("loading gave %v; want a refusal that says %q", err, detail)
+	}
+	return err
 }

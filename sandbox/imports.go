@@ -91,6 +91,7 @@ func (r *run) deepen(stack []uint64) {
 	}
 	if added := r.stack - r.instance.stack; added > 0 {
 		r.instance.stack = r.stack
+		r.grown += stackCost * added
 		r.abortOn(r.hold(r.held + stackCost*added))
 	}
 	stack[0] = admit.StackStep

@@ -32,6 +32,7 @@ type instance struct {
 	run   *run
 	guest guest
 
+	limit   int64 // the greatest Limits.Memory that it has room for
 	main    *linear
 	kernel  *linear  // Extism's; otherwise nil
 	globals []uint64 // being saved or restored
@@ -56,7 +57,9 @@ func (s *state) footprint() int64 {
 
 // takeInstance gives the run an instance whose memory can reach limit.
 func (r *run) takeInstance(m *Module, limit int64) error {
-	if r.takeIdle(r.code.capacity(limit)) {
+	// Address space is cheap, so one instance can serve calls with lower limits.
+	limit = max(limit, DefaultLimits().Memory)
+	if r.takeIdle(limit) {
 		return nil
 	}
 	return r.aside(m.startTime(), func() error {
@@ -67,7 +70,7 @@ func (r *run) takeInstance(m *Module, limit int64) error {
 	})
 }
 
-func (r *run) takeIdle(capacity int) bool {
+func (r *run) takeIdle(limit int64) bool {
 	r.rt.mu.Lock()
 	defer r.rt.unlock()
 	in := r.pool.take()
@@ -76,12 +79,12 @@ func (r *run) takeIdle(capacity int) bool {
 	}
 	size := in.size
 	r.rt.forget(&in.entry)
-	if in.main.Capacity() < capacity {
+	if in.limit < limit {
 		r.rt.discard(in)
 		return false
 	}
 	r.charge(size)
-	r.instance, r.heldAtStart, in.run = in, r.held, r
+	r.instance, in.run = in, r
 	return true
 }
 
@@ -90,26 +93,27 @@ func (r *run) instantiate(image *memory.Image, limit int64) error {
 	if err := r.hold(r.held + r.code.instanceSize + int64(r.rt.memory.Upfront(image))); err != nil {
 		return err
 	}
-	in := &instance{pool: r.pool, code: r.code, run: r}
+	in := &instance{pool: r.pool, code: r.code, run: r, limit: limit}
 	in.item, in.ctx = in, context.WithValue(context.Background(), instanceKey{}, in)
-	if err := in.open(image, limit); err != nil {
+	if err := in.open(image); err != nil {
 		in.close()
 		return err
 	}
 	r.rt.mu.Lock()
 	defer r.rt.unlock()
 	r.rt.instances++
-	r.instance, r.heldAtStart = in, r.held
+	r.instance = in
 	return nil
 }
 
-func (in *instance) open(image *memory.Image, limit int64) (err error) {
-	if in.main, err = in.newLinear(image, in.code.capacity(limit), in.code.minMemory); err != nil {
+func (in *instance) open(image *memory.Image) (err error) {
+	capacity := min(in.code.maxMemory, wholePages(in.limit))
+	if in.main, err = in.newLinear(image, capacity, in.code.minMemory); err != nil {
 		return err
 	}
 	unclaimed := []*linear{in.main}
 	if in.code.convention == Extism {
-		if in.kernel, err = in.newLinear(&memory.Image{}, kernelSize+wholePages(limit), kernelSize); err != nil {
+		if in.kernel, err = in.newLinear(&memory.Image{}, min(kernelSize+wholePages(in.limit), maxKernelSize), kernelSize); err != nil {
 			return err
 		}
 		unclaimed = []*linear{in.kernel, in.main} // in the order of instantiation
@@ -131,9 +135,6 @@ func (r *run) restore(to *state) error {
 	in := r.instance
 	if err := in.main.Restore(&to.memory); err != nil {
 		return noMemory(err)
-	}
-	if err := in.resetKernel(); err != nil {
-		return err
 	}
 	in.globals = to.globals
 	if _, err := in.guest.invoke(admit.ExportRestore); err != nil {
@@ -178,9 +179,11 @@ func (in *instance) survey() {
 	}
 }
 
+func (in *instance) overhead() int64 { return in.code.instanceSize + stackCost*in.stack }
+
 // footprint is what the instance held when it was last surveyed.
 func (in *instance) footprint() int64 {
-	size := in.code.instanceSize + stackCost*in.stack + int64(in.main.Resident())
+	size := in.overhead() + int64(in.main.Resident())
 	if in.kernel != nil {
 		size += int64(in.kernel.Resident())
 	}

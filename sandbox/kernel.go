@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/promptcell/promptcell/sandbox/internal/memory"
 )
@@ -11,6 +12,8 @@ import (
 // blocks, each a header and its data.
 const (
 	kernelSize = 1 * mib
+	// maxKernelSize keeps the sums of its 32-bit addresses from wrapping round.
+	maxKernelSize = 1 << 30
 
 	usedRegister         = 9
 	inputOffsetRegister  = 33
@@ -21,6 +24,9 @@ const (
 
 	blockHeader = 12
 	blockSizeAt = 4
+	// maxBlocks bounds one walk of the chain. Allocating this many, each with
+	// a walk of its own, would take far longer than any call has.
+	maxBlocks = 1 << 20
 )
 
 func kernelFunctions() []hostFunction {
@@ -98,18 +104,18 @@ func (r *run) callKernel(name string, first, second uint64) uint64 {
 	used := r.kernelRegister(usedRegister)
 	switch name {
 	case "alloc":
-		if first > uint64(r.limits.Memory) {
+		if first > uint64(min(r.limits.Memory, maxKernelSize)) {
 			r.abortOn(memoryLimit(r.limits))
 		}
 		r.checkBlocks(firstBlock + used)
 	case "free", "length":
-		if first > uint64(len(r.instance.kernel.Bytes())) {
+		if first > firstBlock+used {
 			return 0
 		}
 		r.checkBlocks(first + firstBlock)
 	case "reset":
 		r.errorBlock, r.errorText = 0, nil
-		r.Work(int(used))
+		r.clearBlocks(used)
 	}
 	result, err := r.instance.guest.(*extismGuest).kernel.run(r.instance.ctx, name, first, second)
 	if err != nil {
@@ -123,13 +129,22 @@ func (r *run) callKernel(name string, first, second uint64) uint64 {
 // wraps round, and the kernel would then circle for ever.
 func (r *run) checkBlocks(end uint64) {
 	contents := r.instance.kernel.Bytes()
-	for at := uint64(firstBlock); at < end && at+blockHeader <= uint64(len(contents)); {
+	for at, count := uint64(firstBlock), 0; at < end && at+blockSizeAt+4 <= uint64(len(contents)); count++ {
 		at += blockHeader + uint64(binary.LittleEndian.Uint32(contents[at+blockSizeAt:]))
-		if at > math.MaxUint32 {
+		if at > math.MaxUint32 || count > maxBlocks {
 			r.abortOn(failure(ErrTrap, "it damaged Extism's memory"))
 		}
 		r.Work(2 * blockHeader)
 	}
+}
+
+// clearBlocks does the slow part of the kernel's reset, in pieces.
+func (r *run) clearBlocks(used uint64) {
+	for piece := range slices.Chunk(r.kernelBytes(firstBlock, used), workPerCheck) {
+		clear(piece)
+		r.Work(len(piece))
+	}
+	binary.LittleEndian.PutUint64(r.instance.kernel.Bytes()[usedRegister:], 0)
 }
 
 // block returns the data of the block at offset, which is empty if there is none.
@@ -160,16 +175,13 @@ func (r *run) newBlock(data []byte) uint64 {
 }
 
 // resetKernel returns the kernel to zeros, from which it sets itself up again.
-func (in *instance) resetKernel() error {
-	if in.kernel == nil {
-		return nil
+func (g *extismGuest) resetKernel() error {
+	kernel, blank := g.instance.kernel, memory.Unchanged(kernelSize)
+	if err := kernel.Restore(&blank); err != nil {
+		return err
 	}
-	blank := memory.Unchanged(kernelSize)
-	if err := in.kernel.Restore(&blank); err != nil {
-		return noMemory(err)
-	}
-	if in.kernel.outOfStep() {
-		in.guest.(*extismGuest).plugin.Memory().Grow(1)
+	if kernel.outOfStep() {
+		g.plugin.Memory().Grow(1)
 	}
 	return nil
 }

@@ -67,6 +67,7 @@ func (l *linear) grow(size int64) bool {
 		}
 		return false
 	}
+	r.grown += added
 	r.abortOn(r.hold(r.held + added))
 	if err := l.Resize(int(size)); err != nil {
 		r.abortOn(noMemory(err))

@@ -134,6 +134,15 @@ type delta struct {
 	module *Module
 }
 
+// keptState returns a derived module's state, or nil if its setup has to run.
+func (m *Module) keptState() *state {
+	if m.delta == nil {
+		return nil
+	}
+	m.pool.owner.rt.idle.touch(&m.delta.entry)
+	return m.delta.state
+}
+
 func (m *Module) keepDelta(s *state) {
 	if m.delta != nil || m.closed {
 		return

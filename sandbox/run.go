@@ -30,10 +30,10 @@ type run struct {
 	ranFrom  time.Duration // since when it has used its slot uncharged
 	hasSlot  bool
 
-	code        *code
-	state       *state // the module's, if it was at hand on entry
-	instance    *instance
-	heldAtStart int64
+	code     *code
+	state    *state // the module's, if it was at hand on entry
+	instance *instance
+	grown    int64 // of memory and call stack
 	step
 
 	// Runtime.mu guards these.
@@ -92,10 +92,7 @@ func (r *run) register(m *Module, needsSeat bool) (queued bool, err error) {
 		return false, &Error{Kind: ErrClosed}
 	}
 	r.join()
-	if m.delta != nil {
-		r.state = m.delta.state
-		r.rt.idle.touch(&m.delta.entry)
-	}
+	r.state = m.keptState()
 	if !needsSeat {
 		return false, nil
 	}
@@ -216,18 +213,9 @@ func (r *run) checkpoint() error {
 	if err := r.interrupted(now); err != nil || now-r.ranFrom < sched.Quantum {
 		return err
 	}
-	if _, queued := r.rt.slots.Load(); queued > 0 {
-		if err := r.holdResident(); err != nil {
-			return err
-		}
+	if err := r.holdResident(); err != nil {
+		return err
 	}
 	r.rt.poller.Yield()
 	return r.awaitSlot(r.rt.slots.Yield(&r.task, max(now-r.ranFrom, 0)))
-}
-
-// holdResident charges the pages that the guest has touched without growing.
-// It is enough to do so before the run is parked, as few runs have a slot.
-func (r *run) holdResident() error {
-	r.instance.survey()
-	return r.hold(r.instance.footprint() + r.step.footprint())
 }

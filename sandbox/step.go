@@ -81,6 +81,16 @@ func (r *run) stateOf(m *Module) (*state, error) {
 	case r.state != nil:
 		return r.state, nil
 	}
+	r.rt.mu.Lock()
+	kept := m.keptState()
+	r.rt.unlock()
+	if kept != nil {
+		return kept, nil
+	}
+	return r.runSetup(m)
+}
+
+func (r *run) runSetup(m *Module) (*state, error) {
 	if err := m.accepts(m.setup); err != nil {
 		return nil, err
 	}
@@ -109,6 +119,11 @@ func (r *run) execute(from *state, call *Call) error {
 	r.begin(from, call)
 	if int64(from.memory.Size()) > r.limits.Memory {
 		return memoryLimit(r.limits)
+	}
+	if size := int64(from.memory.Size()); size > smallCall {
+		if err := r.hold(r.instance.overhead() + size); err != nil {
+			return err
+		}
 	}
 	if err := r.restore(from); err != nil {
 		return err
