@@ -37,10 +37,10 @@ func rpcError(err error) *jsonrpc.Error {
 		}
 	}
 	code := int64(jsonrpc.CodeInternalError)
-	switch failure.Kind { //nolint:errorlint // a kind is never wrapped
-	case model.ErrUnknownPrompt, model.ErrInvalidArgument, model.ErrInputLimit:
+	switch {
+	case errors.Is(failure, model.ErrUnknownPrompt), errors.Is(failure, model.ErrInvalidArgument), errors.Is(failure, model.ErrInputLimit):
 		code = jsonrpc.CodeInvalidParams
-	case model.ErrOverloaded:
+	case errors.Is(failure, model.ErrOverloaded):
 		code = codeOverloaded
 	}
 	data, _ := json.Marshal(errorData{Kind: failure.Kind.Error(), Argument: message.Label(failure.Argument), Retryable: code == codeOverloaded})

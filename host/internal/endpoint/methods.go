@@ -68,7 +68,8 @@ func (s *server) answer(c *call) (err error) {
 		reply, err = c.complete(reply, encoding)
 	}
 	if err == nil {
-		c.reply.bytes = append(reply, '}')
+		reply = append(reply, '}')
+		c.reply.bytes = reply
 	}
 	return err
 }
