@@ -1,0 +1,173 @@
+// Package host serves MCP prompts from WebAssembly modules and templates, for one user
+// or for many tenants.
+//
+// A [Host] owns the sandbox and its memory budget. Each [Tenant] has its own catalog of
+// prompts, which can be called directly or served over stdio or HTTP. Everything is safe
+// for concurrent use, and the zero value of every options struct is safe.
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/promptcell/promptcell/host/internal/catalog"
+	"github.com/promptcell/promptcell/sandbox"
+)
+
+// DefaultTenant is the tenant that serves callers who name none.
+const DefaultTenant = "default"
+
+// Init belongs at the top of main. A host compiles each plugin in a child process with
+// a cap on time and memory; Init lets this program be that child, and returns at once
+// when it is not. Without it, or [Options.Compiler], only templates and the plugins of
+// trusted tenants load.
+func Init() { sandbox.ServeCompiler() }
+
+// Options configure a host.
+type Options struct {
+	// Limits hold for every tenant that does not set its own.
+	Limits Limits
+	// MemoryBudget bounds, in bytes, all compiled code, snapshots and instances together.
+	// The default is 384 MiB.
+	MemoryBudget int64
+	// CacheDir keeps compiled code between runs. The default is in the user's cache folder.
+	CacheDir string
+	// Compiler is the path of a promptcell binary, for programs that cannot call [Init].
+	Compiler string
+	// Lookups are the functions that prompts can be granted, by name.
+	Lookups map[string]Lookup
+
+	// Logger gets catalog changes and failed calls, never argument values. Nil logs nothing.
+	Logger *slog.Logger
+	// MeterProvider and TracerProvider get metrics and spans. Nil records nothing.
+	MeterProvider  metric.MeterProvider
+	TracerProvider trace.TracerProvider
+}
+
+// A Lookup answers a prompt's question with the platform's own data. The input comes from
+// a tenant's code: trust only the caller. ctx ends at the call's deadline. An error's text
+// stays in the host, as [Error.Cause].
+type Lookup func(ctx context.Context, caller Caller, input []byte) ([]byte, error)
+
+// Host runs the prompts of any number of tenants. Hosts share nothing but the disk cache.
+type Host struct {
+	runtime   *sandbox.Runtime
+	turns     catalog.Turns
+	limits    Limits
+	lookups   map[string]Lookup
+	telemetry *telemetry
+
+	lock    sync.RWMutex
+	tenants map[string]*Tenant // nil once closed
+}
+
+// New returns a host with no tenants.
+func New(options Options) (*Host, error) {
+	if err := checkLimits(options.Limits); err != nil {
+		return nil, err
+	}
+	for name, lookup := range options.Lookups {
+		if name == "" || strings.HasPrefix(name, "promptcell/") || lookup == nil {
+			return nil, fmt.Errorf("lookup %q needs a function, and a name outside promptcell/", name)
+		}
+	}
+	runtime, err := sandbox.New(sandbox.Options{
+		CacheDir: options.CacheDir, Compiler: options.Compiler, MemoryBudget: options.MemoryBudget,
+	})
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{
+		runtime: runtime,
+		turns:   catalog.NewTurns(),
+		limits:  options.Limits.Or(catalog.DefaultLimits()),
+		lookups: maps.Clone(options.Lookups),
+		tenants: map[string]*Tenant{},
+	}
+	if h.telemetry, err = newTelemetry(h, options); err != nil {
+		_ = runtime.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// AddTenant adds a tenant with an empty catalog.
+func (h *Host) AddTenant(name string, options TenantOptions) (*Tenant, error) {
+	name = cmp.Or(name, DefaultTenant)
+	if err := options.check(h); err != nil {
+		return nil, fmt.Errorf("tenant %q: %w", name, err)
+	}
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	if h.tenants == nil {
+		return nil, errClosed()
+	}
+	if h.tenants[name] != nil {
+		return nil, fmt.Errorf("tenant %q exists already", name)
+	}
+	t := newTenant(h, name, options)
+	h.tenants[name] = t
+	return t, nil
+}
+
+// Tenant returns the tenant with that name, or nil.
+func (h *Host) Tenant(name string) *Tenant {
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	return h.tenants[cmp.Or(name, DefaultTenant)]
+}
+
+// RemoveTenant ends a tenant's streams and frees what it holds. Calls in flight finish.
+func (h *Host) RemoveTenant(name string) {
+	name = cmp.Or(name, DefaultTenant)
+	h.lock.Lock()
+	t := h.tenants[name]
+	delete(h.tenants, name)
+	h.lock.Unlock()
+	if t != nil {
+		t.close()
+	}
+}
+
+// Close removes every tenant and frees the sandbox.
+func (h *Host) Close() error {
+	h.lock.Lock()
+	tenants := h.tenants
+	h.tenants = nil
+	h.lock.Unlock()
+	if tenants == nil {
+		return nil
+	}
+	for _, t := range tenants {
+		t.close()
+	}
+	h.telemetry.close()
+	return h.runtime.Close()
+}
+
+func (h *Host) allTenants() []*Tenant {
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	return slices.Collect(maps.Values(h.tenants))
+}
+
+// ready reports whether the host is open and no tenant is in its first load.
+func (h *Host) ready() bool {
+	h.lock.RLock()
+	defer h.lock.RUnlock()
+	for _, t := range h.tenants {
+		if t.firstLoad.Load() != nil {
+			return false
+		}
+	}
+	return h.tenants != nil
+}
