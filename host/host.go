@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,9 @@ func Init() { sandbox.ServeCompiler() }
 
 // Options configure a host.
 type Options struct {
+	// Version is what the server tells clients and audit records. The default is the
+	// program's module version.
+	Version string
 	// Limits hold for every tenant that does not set its own.
 	Limits Limits
 	// MemoryBudget bounds, in bytes, all compiled code, snapshots and instances together.
@@ -60,6 +64,9 @@ type Lookup func(ctx context.Context, caller Caller, input []byte) ([]byte, erro
 
 // Host runs the prompts of any number of tenants. Hosts share nothing but the disk cache.
 type Host struct {
+	version   string
+	life      context.Context // ends at Close
+	end       context.CancelFunc
 	runtime   *sandbox.Runtime
 	turns     catalog.Turns
 	limits    Limits
@@ -87,6 +94,7 @@ func New(options Options) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{
+		version: cmp.Or(options.Version, moduleVersion()),
 		runtime: runtime,
 		turns:   catalog.NewTurns(),
 		limits:  options.Limits.Or(catalog.DefaultLimits()),
@@ -97,7 +105,15 @@ func New(options Options) (*Host, error) {
 		_ = runtime.Close()
 		return nil, err
 	}
+	h.life, h.end = context.WithCancel(context.Background())
 	return h, nil
+}
+
+func moduleVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // AddTenant adds a tenant with an empty catalog.
@@ -147,6 +163,7 @@ func (h *Host) Close() error {
 	if tenants == nil {
 		return nil
 	}
+	h.end()
 	for _, t := range tenants {
 		t.close()
 	}

@@ -94,8 +94,8 @@ func (t *Tenant) notify() {
 	}
 }
 
-// maxInput returns the most bytes of values that any of the tenant's prompts takes.
-func (t *Tenant) maxInput() int64 {
+// inputLimit returns the most bytes of values that any of the tenant's prompts takes.
+func (t *Tenant) inputLimit() int64 {
 	most := t.options.Limits.Input
 	for _, prompt := range t.options.Prompts {
 		most = max(most, prompt.Limits.Input)
