@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
@@ -72,6 +73,7 @@ type Host struct {
 	limits    Limits
 	lookups   map[string]Lookup
 	telemetry *telemetry
+	watchers  atomic.Int64
 
 	lock    sync.RWMutex
 	tenants map[string]*Tenant // nil once closed
@@ -104,6 +106,9 @@ func New(options Options) (*Host, error) {
 	if h.telemetry, err = newTelemetry(h, options); err != nil {
 		_ = runtime.Close()
 		return nil, err
+	}
+	if err := runtime.CacheError(); err != nil {
+		h.telemetry.log.Warn("compiled code is kept for this run only", "cause", err)
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	return h, nil

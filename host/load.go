@@ -60,6 +60,10 @@ func (t *Tenant) LoadDir(ctx context.Context, path string) (Report, error) {
 	return t.load(ctx, dir)
 }
 
+// mostWatchers is how many folders the system watches for a host. Further ones are polled,
+// since all of a user's programs share a small number of watchers.
+const mostWatchers = 16
+
 // Watch does LoadDir in the background, now and after each burst of changes, until ctx ends
 // or the tenant is removed. It returns at once; loaded, if not nil, gets each outcome.
 func (t *Tenant) Watch(ctx context.Context, path string, loaded func(Report, error)) error {
@@ -78,7 +82,12 @@ func (t *Tenant) Watch(ctx context.Context, path string, loaded func(Report, err
 	go func() {
 		defer cancel()
 		defer release()
-		if err := dir.Watch(ctx, func() { tell(t.load(ctx, dir)) }); err != nil {
+		watch := dir.Watch
+		defer t.host.watchers.Add(-1)
+		if t.host.watchers.Add(1) > mostWatchers {
+			watch = dir.Poll
+		}
+		if err := watch(ctx, func() { tell(t.load(ctx, dir)) }); err != nil {
 			tell(Report{}, err)
 		}
 	}()

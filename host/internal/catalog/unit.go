@@ -105,6 +105,9 @@ func (u *unit) fail(cause error) {
 		return
 	}
 	problem := problemAt(u.source.Path, cause.Error())
+	if notText, ok := errors.AsType[*folder.TextError](cause); ok {
+		problem.Location.Line, problem.Message = notText.Line, notText.Reason
+	}
 	if logged, ok := errors.AsType[*loggedError](cause); ok {
 		problem.Detail = logged.log
 	}

@@ -1,30 +1,9 @@
 package model
 
-import (
-	"strconv"
-	"strings"
-	"unicode"
-)
+import "github.com/promptcell/promptcell/internal/text"
 
-// Printable escapes what could steer a terminal or reorder text on it, and keeps
-// line breaks and tabs.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// Printable is text.Printable.
+func Printable(s string) string { return text.Printable(s) }
 
-// Line makes someone else's words one printable line of bounded length.
-func Line(text string) string {
-	const longest = 1000
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return strings.ReplaceAll(Printable(strings.TrimRight(text, "\r\n")), "\n", " ")
-}
+// Line is text.Line.
+func Line(s string) string { return text.Line(s) }
