@@ -27,8 +27,11 @@ func hoarding(vectors int) []byte {
 func TestNativeStackStaysWithinItsAllowance(t *testing.T) {
 	t.Parallel()
 	c := open(t, Options{})
+	c.program = "" // in this process, so that it also runs under an emulator
 	for _, vectors := range []int{1, 40, 250, 505, 4200} {
-		module, _ := instantiate(t, get(t, c, sourceOf(hoarding(vectors))))
+		source := sourceOf(hoarding(vectors))
+		source.Trusted = true
+		module, _ := instantiate(t, get(t, c, source))
 		run := module.ExportedFunction("run")
 		if _, err := run.Call(t.Context()); !errors.Is(err, errOverflow) {
 			t.Fatalf("%d vectors: the recursion ended with %v", vectors, err)
