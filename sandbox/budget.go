@@ -12,10 +12,11 @@ const (
 	// maxMapped bounds instances and programs together. Each needs a few
 	// mappings, of which Linux allows a process 65,530.
 	maxMapped = 8192
-	// A call that grows by no more than smallGrowth and holds no more than
-	// smallCall never waits for its owner's large calls.
-	smallGrowth = 1 * mib
-	smallCall   = 16 * mib
+	// smallCall is the most that a call holds and still counts as small. One
+	// that has also grown by no more than slightGrowth never waits for its
+	// owner's other calls.
+	smallCall    = 16 * mib
+	slightGrowth = 1 * mib
 )
 
 // keep adds an entry to the budget. The caller holds mu, and makes room.
@@ -38,7 +39,7 @@ func (r *Runtime) makeRoom(n int64) bool {
 	if n > 0 && r.used-r.idle.size+n > r.budget {
 		return false
 	}
-	for r.idle.oldest != nil && (r.used+n > r.budget || r.instances+len(r.programs) > maxMapped && r.instances > 0) {
+	for r.idle.oldest != nil && (r.used+n > r.budget || r.instances+r.loaded > maxMapped) {
 		r.idle.oldest.item.evict()
 		r.evictions++
 	}
@@ -74,10 +75,10 @@ func (r *run) hold(total int64) error {
 func (r *run) holdResident() error {
 	in := r.instance
 	if size := in.memorySize(); size > smallCall {
-		return r.hold(max(in.footprint(), in.overhead()+size) + r.step.footprint())
+		return r.hold(max(in.footprint(), in.overhead()+size) + r.buffered())
 	}
 	in.survey()
-	return r.hold(in.footprint() + r.step.footprint())
+	return r.hold(in.footprint() + r.buffered())
 }
 
 // ask grants n more bytes, fails, or queues r to be woken when a run ends.
@@ -115,14 +116,17 @@ func (r *run) unstarve() {
 	}
 }
 
-// mayGrow keeps an owner's large calls to about half the budget. If they all
+// mayGrow keeps an owner's calls to about half the budget. If large ones all
 // grew side by side they could use that up with none able to finish, so the
-// last memory limit's worth is kept for one of them, the leader.
+// last part is kept for smaller calls and for one large one, the leader.
 func (r *run) mayGrow(n int64) bool {
-	o := r.pool.owner
-	allowance := min(smallGrowth, r.rt.budget/4/int64(o.share.Calls))
-	small := r.instance == nil || r.grown <= allowance && r.held+n <= smallCall
-	if small || o.held+n <= r.rt.budget/2-r.limits.Memory {
+	o, half := r.pool.owner, r.rt.budget/2
+	small := r.held+n <= smallCall
+	switch {
+	case r.instance == nil,
+		small && r.grown <= min(slightGrowth, half/2/int64(o.share.Calls)),
+		small && o.held+n <= half,
+		o.held+n <= half-min(r.limits.Memory, half/2):
 		return true
 	}
 	if o.leader == nil {

@@ -145,6 +145,7 @@ func (r *run) publish(ok bool) {
 		p := r.pool.program
 		p.code, p.size = r.code, r.code.footprint()
 		r.rt.used += p.size
+		r.rt.loaded++
 		r.rt.makeRoom(0)
 		return
 	}
@@ -174,7 +175,7 @@ func (r *run) link(limits Limits) (err error) {
 	if c.minMemory > wholePages(limits.Memory) {
 		return refusedAtStart(memoryLimit(limits))
 	}
-	c.instanceSize = baseInstanceSize + heapFactor*int64(8*info.TableEntries)
+	c.instanceSize = baseInstanceSize + heapFactor*int64(info.InstanceBytes)
 	if err := r.aside(limits.Time, func() error { return r.hold(c.footprint()) }); err != nil {
 		return err
 	}
@@ -243,9 +244,9 @@ func (r *run) runInitialisers() error {
 	for _, segment := range r.code.artifact.Data {
 		copy(in.main.Bytes()[segment.Offset:], segment.Bytes)
 	}
-	if real, err := in.guest.invoke(admit.ExportProbe); err != nil {
+	if compiled, err := in.guest.invoke(admit.ExportProbe); err != nil {
 		return r.explain(err)
-	} else if real == 0 {
+	} else if compiled == 0 {
 		return errStubs
 	}
 	for _, export := range r.code.initialisers {

@@ -101,14 +101,14 @@ func wantOutput(t testing.TB, m *sandbox.Module, call sandbox.Call, want string)
 	return result
 }
 
-func wantFailure(t testing.TB, m *sandbox.Module, call sandbox.Call, kind error) (sandbox.Result, *sandbox.Error) {
+func wantFailure(t testing.TB, m *sandbox.Module, call sandbox.Call, kind error) (sandbox.Result, sandbox.Error) {
 	t.Helper()
 	result, err := m.Call(t.Context(), call)
 	failure := &sandbox.Error{}
 	if !errors.Is(err, kind) || !errors.As(err, &failure) || result.Output != nil {
 		t.Errorf("%s gave %.200q, %v; want %v\n%s", call.Export, result.Output, err, kind, result.Log)
 	}
-	return result, failure
+	return result, *failure
 }
 
 // awaitStats returns once the runtime has reached a state.

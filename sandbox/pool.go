@@ -37,6 +37,7 @@ func (p *program) unload() {
 	p.rt.forget(&p.entry)
 	p.rt.trash = append(p.rt.trash, p.code.close)
 	p.code = nil
+	p.rt.loaded--
 }
 
 // pool is what one owner has of one program.

@@ -10,8 +10,12 @@ import (
 	"github.com/promptcell/promptcell/sandbox/internal/sched"
 )
 
-// forever is later than any deadline, and safe to add to a time.
-const forever = math.MaxInt64 / 4
+const (
+	// forever is later than any deadline, and safe to add to a time.
+	forever = math.MaxInt64 / 4
+	// longestWithoutPoll is the time slice of Go's own scheduler.
+	longestWithoutPoll = 10 * time.Millisecond
+)
 
 // run is a call or a load on its way through the runtime: it gets a seat among
 // its owner's calls, code, a CPU slot and an instance, and gives them back.
@@ -28,6 +32,7 @@ type run struct {
 	latest   time.Duration // the caller's own deadline, which never moves
 	allowed  time.Duration
 	ranFrom  time.Duration // since when it has used its slot uncharged
+	pollAt   time.Duration // when it next lets other goroutines run
 	hasSlot  bool
 
 	code     *code
@@ -216,6 +221,11 @@ func (r *run) checkpoint() error {
 	if err := r.holdResident(); err != nil {
 		return err
 	}
-	r.rt.poller.Yield()
+	if now >= r.pollAt {
+		// Where other goroutines are busy too, they get half of the time, not all.
+		r.rt.poller.Yield()
+		after := r.rt.now()
+		r.pollAt = after + min(after-now, longestWithoutPoll)
+	}
 	return r.awaitSlot(r.rt.slots.Yield(&r.task, max(now-r.ranFrom, 0)))
 }

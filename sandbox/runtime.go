@@ -64,6 +64,7 @@ type Runtime struct {
 	starved   []*run // waiting for memory
 	seatless  int    // runs waiting for a seat
 	instances int
+	loaded    int // programs that have code
 	evictions int64
 	compiles  int64
 	trash     []func() // slow work for unlock

@@ -40,7 +40,8 @@ type step struct {
 	failed       error // why a host function ended the step
 }
 
-func (s *step) footprint() int64 { return int64(cap(s.output) + cap(s.log) + s.vars.size) }
+// buffered returns the bytes that the host holds for the step.
+func (s *step) buffered() int64 { return int64(cap(s.output) + cap(s.log) + s.vars.size) }
 
 // call takes the run from start to end.
 func (r *run) call(m *Module, call *Call) error {
