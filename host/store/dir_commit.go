@@ -1,0 +1,143 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+)
+
+func (d dir) Commit(ctx context.Context, tenant string, change Change) error {
+	t := d.tenant(tenant)
+	if err := cmp.Or(makeDir(t.join(objectsDir)), makeDir(t.join(revisionsDir))); err != nil {
+		return err
+	}
+	lock := flock.New(t.join("lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	numbers, err := t.numbers()
+	if err != nil {
+		return err
+	}
+	next := int64(1)
+	if len(numbers) > 0 {
+		next = numbers[len(numbers)-1] + 1
+	}
+	if change.Revision.Number != next {
+		return ErrConflict
+	}
+	if err := t.add(ctx, record{dirFormat, tenant, change.Revision}, change.Objects); err != nil {
+		return err
+	}
+	// The revision stands whatever fails from here on: watchers also sweep, and what is not
+	// pruned now still counts against the quota.
+	_ = os.WriteFile(filepath.Join(string(d), changedFile), []byte(rand.Text()), 0o600)
+	_ = t.prune(numbers, change)
+	return nil
+}
+
+func (t tenantDir) add(ctx context.Context, r record, objects map[Digest][]byte) error {
+	// This also clears away what a killed process left.
+	defer os.RemoveAll(t.join(incomingDir))
+	if err := os.MkdirAll(t.join(incomingDir), 0o700); err != nil {
+		return err
+	}
+	// A file system joins the syncs that wait together.
+	var writes errgroup.Group
+	writes.SetLimit(16)
+	for digest, data := range objects {
+		writes.Go(func() error {
+			// Comparing costs little, and lets a push repair a damaged object.
+			if stored, err := os.ReadFile(t.object(digest)); ctx.Err() != nil || err == nil && bytes.Equal(stored, data) {
+				return ctx.Err()
+			}
+			return t.write(t.object(digest), data)
+		})
+	}
+	if err := cmp.Or(writes.Wait(), syncDir(t.join(objectsDir))); err != nil {
+		return err
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	if err := t.write(t.revision(r.Number), append(data, '\n')); err != nil {
+		return err
+	}
+	return syncDir(t.join(revisionsDir))
+}
+
+// prune removes records before objects, so that no record outlives its content.
+func (t tenantDir) prune(numbers []int64, change Change) error {
+	for _, number := range numbers {
+		if number > change.PruneThrough {
+			break
+		}
+		if err := os.Remove(t.revision(number)); err != nil {
+			return err
+		}
+	}
+	if len(change.PruneObjects) == 0 {
+		return nil
+	}
+	if err := syncDir(t.join(revisionsDir)); err != nil {
+		return err
+	}
+	for _, digest := range change.PruneObjects {
+		_ = os.Remove(t.object(digest))
+	}
+	return nil
+}
+
+// write gives a file its name only once its content is on the disk.
+func (t tenantDir) write(path string, data []byte) error {
+	file, err := os.CreateTemp(t.join(incomingDir), "")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// makeDir is os.MkdirAll for folders that outlive a loss of power.
+func makeDir(path string) error {
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := makeDir(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncDir(parent)
+}
+
+// syncDir puts a folder's names on the disk. Windows has no such call; NTFS journals names.
+func syncDir(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(folder.Sync(), folder.Close())
+}
