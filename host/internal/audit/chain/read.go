@@ -1,0 +1,118 @@
+package chain
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"slices"
+	"strings"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Line is one line of a log.
+type Line struct {
+	File   string
+	Number int
+	// Text has no line end. It is valid until the next line is read.
+	Text []byte
+	// Torn marks a fragment at the end of a file, as a crash or a write under way leaves.
+	Torn bool
+}
+
+// Place returns "file:line".
+func (l Line) Place() string { return fmt.Sprintf("%s:%d", l.File, l.Number) }
+
+// Lines reads the files of a rotated log, oldest first whatever order they are given in.
+// Files named *.gz are decompressed. An error ends the sequence.
+func Lines(paths []string) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		for _, path := range oldestFirst(paths) {
+			for line, err := range linesOf(path) {
+				if !yield(line, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func oldestFirst(paths []string) []string {
+	if len(paths) < 2 {
+		return paths
+	}
+	starts := map[string]uint64{}
+	for _, path := range paths {
+		starts[path] = firstSeq(path)
+	}
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return cmp.Compare(starts[a], starts[b]) })
+}
+
+func firstSeq(path string) uint64 {
+	for line := range linesOf(path) {
+		if l, ok := parseLink(line.Text); ok {
+			return l.seq
+		}
+	}
+	return math.MaxUint64
+}
+
+func linesOf(path string) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		if err := scanFile(path, func(line Line) bool { return yield(line, nil) }); err != nil {
+			yield(Line{}, err)
+		}
+	}
+}
+
+func scanFile(path string, visit func(Line) bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var source io.Reader = file
+	if strings.HasSuffix(path, ".gz") {
+		if source, err = gzip.NewReader(file); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	reader := bufio.NewReaderSize(source, 256<<10)
+	var text []byte
+	for line := (Line{File: path, Number: 1}); ; line.Number++ {
+		if text, err = readLine(reader, text[:0]); err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("%s: %w", line.Place(), err)
+		}
+		line.Text = trimLineEnd(text)
+		if line.Number == 1 {
+			line.Text = bytes.TrimPrefix(line.Text, []byte(byteOrderMark))
+		}
+		if err != nil {
+			_, whole := parseLink(line.Text)
+			if line.Torn = !whole; len(line.Text) > 0 {
+				visit(line)
+			}
+			return nil
+		}
+		if !visit(line) {
+			return nil
+		}
+	}
+}
+
+func readLine(reader *bufio.Reader, text []byte) ([]byte, error) {
+	for len(text) <= MaxLine {
+		part, err := reader.ReadSlice('\n')
+		if text = append(text, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return text, err
+		}
+	}
+	return nil, fmt.Errorf("the line is longer than any record, which is at most %d bytes", MaxLine)
+}
