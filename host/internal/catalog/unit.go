@@ -9,6 +9,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sandbox"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
@@ -105,7 +106,7 @@ func (u *unit) fail(cause error) {
 		return
 	}
 	problem := problemAt(u.source.Path, cause.Error())
-	if notText, ok := errors.AsType[*folder.TextError](cause); ok {
+	if notText, ok := errors.AsType[*text.Error](cause); ok {
 		problem.Location.Line, problem.Message = notText.Line, notText.Reason
 	}
 	if logged, ok := errors.AsType[*loggedError](cause); ok {

@@ -8,8 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // ErrTooLarge matches the error for a file over the limit.
@@ -22,7 +25,7 @@ type File struct {
 	Data []byte
 	// Digest is the SHA-256 of Data.
 	Digest [32]byte
-	// NotText says why the file is not text. Where a line is at fault, it is a *TextError.
+	// NotText says why the file is not text. Where a line is at fault, it is a *text.Error.
 	NotText error
 }
 
@@ -144,10 +147,10 @@ func newFile(name string, data []byte) *File {
 	file := &File{Path: name, Data: data}
 	if isMedia(name) {
 		file.NotText = fmt.Errorf("a %s file is not text; attach it with image(), audio() or resource()", path.Ext(name))
-	} else if text, err := Text(data); err != nil {
+	} else if decoded, err := text.Decode(data); err != nil {
 		file.NotText = err
 	} else {
-		file.Data = []byte(text)
+		file.Data = []byte(decoded)
 	}
 	file.Digest = sha256.Sum256(file.Data)
 	return file
@@ -155,4 +158,15 @@ func newFile(name string, data []byte) *File {
 
 func tooLarge(size, limit int64) error {
 	return fmt.Errorf("%w: it has %d bytes and the limit is %d", ErrTooLarge, size, limit)
+}
+
+// isMedia names formats whose bytes must stay as they are even where they look like text.
+func isMedia(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".wasm", ".pdf", ".bin", ".zip", ".gz",
+		".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".heic", ".bmp", ".ico", ".tif", ".tiff",
+		".wav", ".mp3", ".ogg", ".oga", ".opus", ".flac", ".m4a", ".aac", ".aif", ".aiff", ".weba", ".webm", ".mp4":
+		return true
+	}
+	return false
 }

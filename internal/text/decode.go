@@ -1,9 +1,8 @@
-package folder
+package text
 
 import (
 	"bytes"
 	"fmt"
-	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -11,24 +10,24 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// TextError says where and why bytes are not text.
-type TextError struct {
+// Error says where and why bytes are not text.
+type Error struct {
 	Line   int
 	Reason string
 }
 
-func (e *TextError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
 
-// Text returns a file's text with LF line ends and no byte-order mark. The file is UTF-8, or
-// UTF-16 with a mark; anything else gives a *TextError. Text of its own result changes nothing.
-func Text(data []byte) (string, error) {
+// Decode returns a file's text with LF line ends and no byte-order mark. The file is UTF-8, or
+// UTF-16 with a mark; anything else gives a *Error. Decoding the result changes nothing.
+func Decode(data []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return "", &TextError{1, "the text cannot be decoded; save the file as UTF-8"}
+		return "", &Error{1, "the text cannot be decoded; save the file as UTF-8"}
 	}
 	text := withLF(strings.TrimLeft(string(decoded), "\ufeff"))
 	fail := func(at int, reason string) (string, error) {
-		return "", &TextError{1 + strings.Count(text[:at], "\n"), reason + "; save the file as UTF-8"}
+		return "", &Error{1 + strings.Count(text[:at], "\n"), reason + "; save the file as UTF-8"}
 	}
 	if at := strings.IndexByte(text, 0); at >= 0 {
 		return fail(at, "there is a zero byte, so this is binary data, UTF-32, or UTF-16 without a byte-order mark")
@@ -75,15 +74,4 @@ func firstInvalid(text string) int {
 		}
 		at += size
 	}
-}
-
-// isMedia names formats whose bytes must stay as they are even where they look like text.
-func isMedia(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".wasm", ".pdf", ".bin", ".zip", ".gz",
-		".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".heic", ".bmp", ".ico", ".tif", ".tiff",
-		".wav", ".mp3", ".ogg", ".oga", ".opus", ".flac", ".m4a", ".aac", ".aif", ".aiff", ".weba", ".webm", ".mp4":
-		return true
-	}
-	return false
 }
