@@ -24,13 +24,13 @@ func checkBatch(messages []*message.Message, version string) (checked []*message
 	return messages, true
 }
 
-// enterAll makes calls of the messages that get an answer, and passes the others to notice.
-func (s *server) enterAll(ctx context.Context, messages []*message.Message, p peer, notice func(*message.Message)) (calls []*call) {
+// enterAll makes calls of the messages that get an answer, and takes notice of the others.
+func (s *server) enterAll(ctx context.Context, messages []*message.Message, p peer) (calls []*call) {
 	for _, m := range messages {
 		if m.IsCall() {
 			calls = append(calls, s.newCall(ctx, m, p))
 		} else {
-			notice(m)
+			s.notice(m, p)
 		}
 	}
 	return calls
@@ -38,11 +38,12 @@ func (s *server) enterAll(ctx context.Context, messages []*message.Message, p pe
 
 // runBatch runs calls one after another, so that a batch costs no more at a time than a
 // single call. It returns their replies as a JSON array, or nil if all were withdrawn.
-func (s *server) runBatch(l *link, calls []*call) []byte {
+// Once hold refuses the size of the replies so far, the rest of the calls do not run.
+func (s *server) runBatch(l *link, calls []*call, hold func(size int) bool) []byte {
 	var replies []byte
 	separator := byte('[')
 	for _, c := range calls {
-		if len(replies) > maxBatchReply {
+		if len(replies) > maxBatchReply || !hold(len(replies)) {
 			c.Err = overloaded("the batch's replies are too large")
 		}
 		l.start(c)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,6 +18,8 @@ const (
 	smallBody = 128 << 10
 	// largestBodies is a tenant's room for bodies above that, in messages of the largest size.
 	largestBodies = 8
+	// replyRoom is its room for replies above that.
+	replyRoom = 256 << 20
 )
 
 // readMessages returns nil if it has refused the request.
@@ -75,46 +76,24 @@ func (x *exchange) readBody(body *buffer, largest int) error {
 }
 
 func (x *exchange) growBody(body *buffer, size, largest int) bool {
-	if size > smallBody {
-		if !x.bodies.take(x.caller.Tenant, size-x.held, largestBodies*largest) {
-			return false
-		}
-		x.held = size
+	if !x.hold(&x.bodies, &x.heldBody, size, largestBodies*largest) {
+		return false
 	}
 	body.bytes = append(make([]byte, 0, size), body.bytes...)
 	return true
 }
 
-func (x *exchange) releaseBody() {
-	if x.held > 0 {
-		x.bodies.give(x.caller.Tenant, x.held)
-		x.held = 0
+// holdReply keeps a tenant whose clients do not read from filling the server with replies.
+func (x *exchange) holdReply(size int) bool { return x.hold(&x.replies, &x.heldReply, size, replyRoom) }
+
+// hold raises what the request holds of a quota to size, unless that is small.
+func (x *exchange) hold(q *quota, held *int, size, most int) bool {
+	if size <= smallBody {
+		return true
 	}
-}
-
-// A quota counts what each tenant holds of something, and keeps nothing for one that holds none.
-type quota struct {
-	mu   sync.Mutex
-	held map[string]int
-}
-
-func (q *quota) take(tenant string, amount, most int) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.held[tenant]+amount > most {
+	if !q.take(x.caller.Tenant, size-*held, most) {
 		return false
 	}
-	if q.held == nil {
-		q.held = map[string]int{}
-	}
-	q.held[tenant] += amount
+	*held = size
 	return true
-}
-
-func (q *quota) give(tenant string, amount int) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.held[tenant] -= amount; q.held[tenant] == 0 {
-		delete(q.held, tenant)
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -49,6 +48,13 @@ func (s *server) newCall(ctx context.Context, m *message.Message, p peer) *call 
 	return c
 }
 
+// notice takes a message that gets no answer. Only one kind has any effect on a server of prompts.
+func (s *server) notice(m *message.Message, p peer) {
+	if m.Method == message.Cancelled && m.Cancels.IsValid() {
+		s.running.withdraw(p.session, m.Cancels)
+	}
+}
+
 // isSessionless reports whether a version has each request say who the client is.
 func isSessionless(version string) bool { return model.Protocol(version) >= model.Protocol20260728 }
 
@@ -73,70 +79,3 @@ func (c *call) end() {
 func (c *call) isWithdrawn() bool { return errors.Is(context.Cause(c.ctx), errWithdrawn) }
 
 var errWithdrawn = fmt.Errorf("%w by the client", context.Canceled)
-
-// running holds the calls that a client can cancel, by session and ID.
-type running struct {
-	mu       sync.Mutex
-	sessions map[string]map[jsonrpc.ID]*call
-}
-
-// add enters a call, or refuses it if its ID is in use.
-func (r *running) add(c *call) {
-	if c.Err != nil || c.session == "" {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if calls := r.of(c.session); calls[c.ID] == nil {
-		calls[c.ID] = c
-	} else {
-		c.Refuse("another request with this ID is still running")
-	}
-}
-
-// replace enters a call, and withdraws any other with its ID.
-func (r *running) replace(c *call) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	calls := r.of(c.session)
-	if old := calls[c.ID]; old != nil {
-		old.cancel(errWithdrawn)
-	}
-	calls[c.ID] = c
-}
-
-func (r *running) of(session string) map[jsonrpc.ID]*call {
-	if r.sessions[session] == nil {
-		r.sessions[session] = map[jsonrpc.ID]*call{}
-	}
-	return r.sessions[session]
-}
-
-func (r *running) remove(c *call) {
-	if c.session == "" {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if calls := r.sessions[c.session]; calls[c.ID] == c {
-		if delete(calls, c.ID); len(calls) == 0 {
-			delete(r.sessions, c.session)
-		}
-	}
-}
-
-func (r *running) withdraw(session string, id jsonrpc.ID) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if c := r.sessions[session][id]; c != nil {
-		c.cancel(errWithdrawn)
-	}
-}
-
-func (r *running) withdrawAll(session string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, c := range r.sessions[session] {
-		c.cancel(errWithdrawn)
-	}
-}

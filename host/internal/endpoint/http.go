@@ -42,8 +42,8 @@ type Handler struct {
 
 	idleLinks chan *link
 	deleted   recentSet
-	// streams counts open streams, and bodies the bytes of large requests, by tenant.
-	streams, bodies quota
+	// By tenant: open streams, and the bytes of large bodies and replies in transit.
+	streams, bodies, replies quota
 
 	open      context.Context // ends with Close
 	close     context.CancelFunc

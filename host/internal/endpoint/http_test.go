@@ -231,3 +231,19 @@ func TestStalledUploadsUseOnlyTheirTenantsRoom(t *testing.T) {
 		equal(t, len(h.bodies.held), 0)
 	})
 }
+
+func TestUnreadRepliesUseOnlyTheirTenantsRoom(t *testing.T) {
+	h := newHandler(t, HTTPOptions{Authenticate: byToken}, newFixture("a"), newFixture("b"))
+	a, b := dialHTTP(t, h, batching, "a/ann"), dialHTTP(t, h, batching, "b/bob")
+	large := request(batching, 1, "prompts/get", `"name":"echo","arguments":{"text":"`+strings.Repeat("a", smallBody)+`"}`)
+	h.replies.take("a", replyRoom-3*smallBody/2, replyRoom)
+	unread, write := io.Pipe()
+	defer unread.Close()
+	go h.ServeHTTP(pipeResponse{httptest.NewRecorder(), write}, a.request(http.MethodPost, large))
+	must(unread.Read(make([]byte, 1)))
+
+	a.expect(http.StatusTooManyRequests, http.MethodPost, large, `"retryable":true`)
+	a.expect(http.StatusTooManyRequests, http.MethodPost, "["+large+","+get(batching, 2, "block")+"]")
+	a.expect(http.StatusOK, http.MethodPost, get(batching, 1, "echo"))
+	b.expect(http.StatusOK, http.MethodPost, large)
+}

@@ -57,7 +57,7 @@ func (l *link) start(c *call) {
 		params = []byte("{}")
 	}
 	l.mu.Unlock()
-	l.hand(&jsonrpc.Request{ID: c.ID, Method: c.Method, Params: params})
+	l.incoming <- &jsonrpc.Request{ID: c.ID, Method: c.Method, Params: params}
 }
 
 // listen is start for a subscriptions/listen. It returns once that is acknowledged or refused.
@@ -72,13 +72,6 @@ func (l *link) listen(c *call) {
 		case <-l.acknowledged: // it asked for nothing that this server sends
 		default:
 		}
-	}
-}
-
-func (l *link) hand(request *jsonrpc.Request) {
-	select {
-	case l.incoming <- request:
-	case <-l.closed:
 	}
 }
 

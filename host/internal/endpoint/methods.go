@@ -22,8 +22,6 @@ func (s *server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		l := ctx.Value(linkKey{}).(*link)
 		c := l.find(request.GetID())
 		switch {
-		case c == nil: // a notification
-			return next(ctx, method, request)
 		case c.IsForCatalog():
 			l.accept(c.ForSDK)
 			if err := s.answer(c); err != nil {

@@ -20,8 +20,8 @@ type exchange struct {
 	peer
 	w http.ResponseWriter
 	r *http.Request
-	// held is what the request has taken of its tenant's room for bodies.
-	held int
+	// The request's parts of its tenant's room for large bodies and replies.
+	heldBody, heldReply int
 }
 
 func (x *exchange) post() {
@@ -32,7 +32,10 @@ func (x *exchange) post() {
 	if !x.mustAccept(jsonType) {
 		return
 	}
-	defer x.releaseBody()
+	defer func() {
+		x.bodies.give(x.caller.Tenant, x.heldBody)
+		x.replies.give(x.caller.Tenant, x.heldReply)
+	}()
 	messages, isBatch := x.readMessages()
 	if messages == nil {
 		return
@@ -51,19 +54,12 @@ func (x *exchange) post() {
 	case m.Err != nil:
 		x.writeError(httpStatus(m.Err.Code, x.client.Protocol), m.ID, m.Err)
 	case !m.IsCall():
-		x.notice(m)
+		x.notice(m, x.peer)
 		x.w.WriteHeader(http.StatusAccepted)
 	case m.Method == message.Listen:
 		x.listen(m)
 	default:
 		x.call(m)
-	}
-}
-
-// notice takes a message that gets no answer. With no state in a session, only one kind matters.
-func (x *exchange) notice(m *message.Message) {
-	if m.Method == message.Cancelled && m.Cancels.IsValid() {
-		x.running.withdraw(x.session, m.Cancels)
 	}
 }
 
@@ -76,15 +72,15 @@ func (x *exchange) call(m *message.Message) {
 	if c.greeted.Protocol != "" {
 		x.w.Header().Set(sessionHeader, newSession(c.greeted, x.caller))
 	}
-	x.write(httpStatus(c.code, x.client.Protocol), c.reply.bytes)
+	x.answer(httpStatus(c.code, x.client.Protocol), m.ID, c.reply.bytes)
 	x.recycle(c.reply)
 }
 
 func (x *exchange) batch(messages []*message.Message) {
 	l := x.connect(afterHandshake(), nil)
 	defer l.Close()
-	if replies := x.runBatch(l, x.enterAll(x.r.Context(), messages, x.peer, x.notice)); replies != nil {
-		x.write(http.StatusOK, replies)
+	if replies := x.runBatch(l, x.enterAll(x.r.Context(), messages, x.peer), x.holdReply); replies != nil {
+		x.answer(http.StatusOK, jsonrpc.ID{}, replies)
 	} else {
 		x.w.WriteHeader(http.StatusAccepted)
 	}
@@ -149,6 +145,15 @@ func (x *exchange) refuseForNow(id jsonrpc.ID, reason string) {
 
 func (x *exchange) writeError(status int, id jsonrpc.ID, err *jsonrpc.Error) {
 	x.write(status, appendError(nil, id, err))
+}
+
+// answer is write for what may be large.
+func (x *exchange) answer(status int, id jsonrpc.ID, reply []byte) {
+	if x.holdReply(len(reply)) {
+		x.write(status, reply)
+	} else {
+		x.refuseForNow(id, "too many large replies are waiting to be read")
+	}
 }
 
 func (x *exchange) write(status int, body []byte) {

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
@@ -154,22 +153,11 @@ func (s *stdio) dispatch(l line) {
 	case isBatch:
 		s.startBatch(messages, max(size, stdioRoom/4))
 	case !m.IsCall():
-		s.notice(m)
+		s.notice(m, s.peer)
 	case m.Method == message.Listen:
 		s.startListen(m)
 	default:
 		s.startCall(m, size)
-	}
-}
-
-// notice takes a message that gets no answer.
-func (s *stdio) notice(m *message.Message) {
-	switch m.Method {
-	case "":
-	case message.Cancelled:
-		s.running.withdraw(s.peer.session, m.Cancels)
-	default:
-		s.link.hand(&jsonrpc.Request{Method: m.Method, Params: m.ForSDK})
 	}
 }
 
@@ -211,10 +199,10 @@ func (s *stdio) enter(ctx context.Context, m *message.Message, release func()) *
 
 func (s *stdio) startBatch(messages []*message.Message, size int64) {
 	_ = s.room.Acquire(context.Background(), size)
-	calls := s.enterAll(s.serving, messages, s.peer, s.notice)
+	calls := s.enterAll(s.serving, messages, s.peer)
 	s.inFlight.Go(func() {
 		defer s.room.Release(size)
-		if replies := s.runBatch(s.link, calls); replies != nil {
+		if replies := s.runBatch(s.link, calls, func(int) bool { return true }); replies != nil {
 			s.writeLine(replies)
 		}
 	})
