@@ -1,0 +1,139 @@
+package header
+
+import (
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// parseYAML returns the document's one node; an empty document is an empty mapping.
+func parseYAML(text string) (*yaml.Node, *Error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		fault := &Error{1, strings.TrimPrefix(err.Error(), "yaml: ")}
+		// The library gives the line only in words.
+		if rest, found := strings.CutPrefix(fault.Message, "line "); found {
+			digits, message, _ := strings.Cut(rest, ": ")
+			fault.Line, _ = strconv.Atoi(digits)
+			fault.Message = message
+		}
+		fault.Message = "not valid YAML: " + fault.Message
+		return nil, fault
+	}
+	if len(document.Content) == 0 {
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	}
+	return document.Content[0], nil
+}
+
+// Loose is the header of a Markdown file, as other programs write it. It is read one key
+// at a time, so that a line that is not YAML spoils no other and still counts as text.
+type Loose struct {
+	text   string
+	indent int
+}
+
+// ReadLoose reports false for what lies between two rules of a document: a header starts with a key.
+func ReadLoose(text string) (Loose, bool) {
+	for line := range strings.Lines(text) {
+		content := strings.TrimLeft(line, " ")
+		if isBlank(content) || content[0] == '#' {
+			continue
+		}
+		if content[0] == '{' {
+			tree, fault := parseYAML(text)
+			return Loose{text, -1}, fault == nil && tree.Kind == yaml.MappingNode
+		}
+		key, _ := cutKey(content)
+		return Loose{text, len(line) - len(content)}, key != ""
+	}
+	return Loose{}, isBlank(text)
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// cutKey splits `key: rest`. The key is empty if the line has another form.
+func cutKey(line string) (key, rest string) {
+	key, rest, found := strings.Cut(line, ":")
+	key = strings.Trim(strings.TrimRight(key, " \t"), `"'`)
+	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.$"
+	if !found || strings.Trim(key, keyCharacters) != "" || strings.HasPrefix(rest, "//") {
+		return "", line
+	}
+	return key, rest
+}
+
+// Get returns the text under a key, or nothing.
+func (l Loose) Get(key string) string {
+	if l.indent < 0 {
+		return scalarUnder(l.text, key)
+	}
+	entry := l.entry(key)
+	text := strings.TrimSpace(entry)
+	// Most values are plain lines, which need no parser. A hint such as [file] is meant as text.
+	if text == "" || !strings.ContainsAny(text, "\n#") && !strings.ContainsAny(text[:1], `"'|>&!*~`) && text != "null" {
+		return text
+	}
+	// An alias, or a quoted text that runs on without indentation, needs the whole header.
+	for _, document := range [...]string{l.text, key + ": " + entry} {
+		if _, fault := parseYAML(document); fault == nil {
+			return scalarUnder(document, key)
+		}
+	}
+	if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[len(text)-1] == text[0] {
+		text = text[1 : len(text)-1]
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// entry returns what follows the key's colon, with the indented lines below it.
+func (l Loose) entry(wanted string) string {
+	offset, start := 0, -1
+	for line := range strings.Lines(l.text) {
+		if content := strings.TrimLeft(line, " \t"); !isBlank(content) && len(line)-len(content) <= l.indent {
+			if start >= 0 && !strings.HasPrefix(content, "- ") {
+				break
+			}
+			if key, rest := cutKey(content); key == wanted {
+				start = offset + len(line) - len(rest)
+			}
+		}
+		offset += len(line)
+	}
+	if start < 0 {
+		return ""
+	}
+	return l.text[start:offset]
+}
+
+// scalarUnder returns the text under a key of a valid document; a list's items are joined.
+func scalarUnder(document, key string) string {
+	tree, _ := parseYAML(document)
+	v := Child(tree, key)
+	if v == nil || v.Tag == "!!null" {
+		return ""
+	}
+	words := []string{v.Value}
+	for _, item := range v.Content {
+		words = append(words, item.Value)
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// Child returns the value under a key of a mapping, or nil.
+func Child(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return resolve(mapping.Content[i+1])
+		}
+	}
+	return nil
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}

@@ -1,0 +1,116 @@
+// Package imported reads the prompt files of other programs. Their text is not Jinja:
+// only placeholders are replaced, once, and nothing is run or read on a file's behalf.
+package imported
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/promptcell/promptcell/plugins/template/internal/header"
+	"github.com/promptcell/promptcell/plugins/template/internal/source"
+	"github.com/promptcell/promptcell/plugins/template/internal/transcript"
+	"github.com/promptcell/promptcell/sdk"
+	"github.com/promptcell/promptcell/sdk/wire"
+)
+
+// inputName is the one argument of a file that declares none.
+const inputName = "input"
+
+// document is a file of any of the dialects, taken apart.
+type document struct {
+	file                     *source.File
+	title, description, hint string
+	text                     string
+	line                     int // of the file, on which text starts
+}
+
+// Load returns the prompt in a source, or none for a TOML file that is something else.
+// Its error is a [wire.Failure].
+func Load(from *wire.Source) ([]sdk.Prompt, []wire.Failure, error) {
+	file := &source.File{Path: from.Path, Text: from.Text}
+	var doc *document
+	var warnings []wire.Failure
+	var err error
+	if from.Dialect == wire.DialectGemini {
+		doc, warnings, err = readGemini(file)
+	} else {
+		doc, warnings = readMarkdown(file)
+	}
+	if doc == nil {
+		return nil, warnings, err
+	}
+	if strings.TrimSpace(doc.text) == "" {
+		warnings = append(warnings, *file.OnLine(doc.line, "the prompt has no text"))
+	}
+	warnings = append(warnings, doc.expectations(from.Dialect)...)
+	body, arguments := doc.parse(from.Dialect)
+	return []sdk.Prompt{{
+		Name: from.Name, Title: doc.title, Description: cmp.Or(doc.description, summary(doc.text)),
+		Arguments: arguments, Render: body.render,
+	}}, warnings, nil
+}
+
+func readMarkdown(file *source.File) (*document, []wire.Failure) {
+	doc, warnings := &document{file: file, text: file.Text, line: 1}, file.Invisible()
+	block := header.Split(file.Text)
+	if block.Fence == header.YAML && !block.Closed {
+		if _, isHeader := header.ReadLoose(strings.TrimLeft(file.Text, "- \t\n")); isHeader {
+			warnings = append(warnings, *file.OnLine(block.Line, "the header has no closing --- line, so it is served as text"))
+		}
+	}
+	if keys, isHeader := header.ReadLoose(block.Text); block.Fence == header.YAML && block.Closed && isHeader {
+		doc.title, doc.description, doc.hint = keys.Get("name"), keys.Get("description"), keys.Get("argument-hint")
+		doc.text, doc.line = file.Text[block.Body:], 1+strings.Count(file.Text[:block.Body], "\n")
+	}
+	return doc, warnings
+}
+
+// summary is the first line of text, less the marks of a heading.
+func summary(text string) string {
+	const longest = 1000
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(strings.TrimLeft(strings.TrimSpace(line), "#")); strings.Trim(line, "-") == "" {
+			continue
+		}
+		if len(line) > longest {
+			return strings.TrimRightFunc(strings.ToValidUTF8(line[:longest], ""), unicode.IsSpace) + "…"
+		}
+		return line
+	}
+	return ""
+}
+
+// body is a text cut at its placeholders.
+type body []part
+
+// part is some of the file's text, and the placeholder after it.
+type part struct {
+	text     string
+	argument string // empty after the last text
+	word     int    // of the argument, or whole
+}
+
+const whole = -1
+
+func (b body) render(call *sdk.Call, result *sdk.Result) error {
+	var out transcript.Transcript
+	for _, p := range b {
+		out.Write(p.text, transcript.OwnEdges(p.text))
+		out.Write(word(call.Arguments[p.argument], p.word), transcript.Edges{})
+	}
+	result.Messages = out.Messages()
+	return nil
+}
+
+func word(value string, index int) string {
+	if index == whole {
+		return value
+	}
+	for word := range strings.FieldsSeq(value) {
+		if index--; index < 0 {
+			return word
+		}
+	}
+	return ""
+}

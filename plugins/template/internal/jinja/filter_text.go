@@ -1,0 +1,226 @@
+package jinja
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+)
+
+func textFilter(name string) filter {
+	switch name {
+	case "upper":
+		return onText(library(filters.FilterUpper, 0))
+	case "lower":
+		return onText(library(filters.FilterLower, 0))
+	case "title":
+		return onText(library(filters.FilterTitle, 0))
+	case "capitalize":
+		return onText(library(filters.FilterCapitalize, 0))
+	case "escape", "e":
+		return onText(library(filters.FilterEscape, 0))
+	case "string", "safe":
+		return onText(library(filters.FilterString, 0))
+	case "format":
+		return onText(formatFilter)
+	case "indent":
+		return onText(indentFilter)
+	case "trim":
+		return onText(func(c *Call, v Value) Value { return strip(c, Text(v)) })
+	case "replace":
+		return onText(replaceFilter)
+	case "truncate":
+		return onText(truncateFilter)
+	case "wordwrap":
+		return onText(wordwrapFilter)
+	case "center":
+		return onText(centerFilter)
+	case "fromjson":
+		return onText(fromJSONFilter)
+	case "fence":
+		return func(c *Call, v Value) Value { return fence(v, c.Bind(0, "language")[0]) }
+	case "wordcount":
+		return wordcountFilter
+	case "split":
+		return splitFilter
+	case "lines":
+		return func(c *Call, v Value) Value { return library(filters.FilterLines, 0)(c, str(Text(v))) }
+	}
+	return nil
+}
+
+// onText gives a filter its input as plain text. An absent input stays absent.
+func onText(f filter) filter {
+	return func(c *Call, v Value) Value {
+		if v.IsUndefined() {
+			return v
+		}
+		return f(c, str(Text(v)))
+	}
+}
+
+// fence returns a code block whose fence is longer than any run of backticks inside it.
+func fence(v, language Value) Value {
+	if v.IsUndefined() {
+		return v
+	}
+	text, longest := Text(v), 2
+	for rest := text; ; {
+		at := strings.IndexByte(rest, '`')
+		if at < 0 {
+			break
+		}
+		beyond := strings.TrimLeft(rest[at:], "`")
+		longest, rest = max(longest, len(rest)-at-len(beyond)), beyond
+	}
+	ticks, lastBreak := strings.Repeat("`", longest+1), "\n"
+	if text == "" || strings.HasSuffix(text, "\n") {
+		lastBreak = ""
+	}
+	// The language may be a value too: a line break or a backtick in it would undo the fence.
+	words := strings.FieldsFunc(textOr(language, ""), func(r rune) bool { return r == '`' || unicode.IsSpace(r) || unicode.IsControl(r) })
+	return str(ticks + strings.Join(words, "-") + "\n" + text + lastBreak + ticks)
+}
+
+func formatFilter(c *Call, format Value) Value {
+	args := c.args
+	if len(c.keywords) > 0 {
+		args = []Value{value.FromObject(c.entries())}
+	}
+	return c.callLibrary(filters.FilterFormat, str(Text(format)), args, nil)
+}
+
+func indentFilter(c *Call, v Value) Value {
+	args := c.Bind(0, "width", "first", "blank")
+	prefix, isText := args[0].AsString()
+	if !isText {
+		prefix = strings.Repeat(" ", c.width(args[0], 4))
+	}
+	text := Text(v)
+	size := len(text) + len(prefix)*(strings.Count(text, "\n")+1)
+	checkSize(c.at, size)
+	var out strings.Builder
+	out.Grow(size)
+	for line := range strings.Lines(text) {
+		if (out.Len() > 0 || args[1].IsTrue()) && (strings.TrimRight(line, "\r\n") != "" || args[2].IsTrue()) {
+			out.WriteString(prefix)
+		}
+		out.WriteString(line)
+	}
+	return str(out.String())
+}
+
+// strip serves the trim filter and the three methods.
+func strip(c *Call, text string) Value {
+	unwanted := unicode.IsSpace
+	if chars, given := c.Bind(0, "chars")[0].AsString(); given {
+		unwanted = func(r rune) bool { return strings.ContainsRune(chars, r) }
+	}
+	if c.name != "rstrip" {
+		text = strings.TrimLeftFunc(text, unwanted)
+	}
+	if c.name != "lstrip" {
+		text = strings.TrimRightFunc(text, unwanted)
+	}
+	return str(text)
+}
+
+func replaceFilter(c *Call, v Value) Value {
+	args := c.Bind(2, "old", "new", "count")
+	text, old, replacement, most := Text(v), Text(args[0]), Text(args[1]), c.integer(args[2], -1)
+	if most < 0 && len(replacement) > len(old) {
+		checkSize(c.at, strings.Count(text, old)*len(replacement))
+	}
+	return str(strings.Replace(text, old, replacement, most))
+}
+
+func splitFilter(c *Call, v Value) Value {
+	if v.IsUndefined() {
+		return list(nil)
+	}
+	args := c.Bind(0, "sep", "maxsplit")
+	text, most := Text(v), c.integer(args[1], -1)
+	if !args[0].IsUndefined() && !args[0].IsNone() {
+		if most >= 0 {
+			most = min(most, len(text)) + 1
+		}
+		return stringList(strings.SplitN(text, Text(args[0]), most))
+	}
+	var words []Value
+	if most < 0 {
+		words = make([]Value, 0, countWords(text))
+	}
+	for text = strings.TrimLeftFunc(text, unicode.IsSpace); text != ""; text = strings.TrimLeftFunc(text, unicode.IsSpace) {
+		end := strings.IndexFunc(text, unicode.IsSpace)
+		if end < 0 || len(words) == most {
+			end = len(text)
+		}
+		words, text = append(words, str(text[:end])), text[end:]
+	}
+	return list(words)
+}
+
+func wordcountFilter(c *Call, v Value) Value {
+	c.Bind(0)
+	return integer(int64(countWords(Text(v))))
+}
+
+func countWords(text string) (count int) {
+	for range strings.FieldsSeq(text) {
+		count++
+	}
+	return count
+}
+
+// truncateFilter follows Jinja2, leeway included.
+func truncateFilter(c *Call, v Value) Value {
+	args := c.Bind(0, "length", "killwords", "end", "leeway")
+	text, length, end := Text(v), c.width(args[0], 255), textOr(args[2], "...")
+	room := length - utf8.RuneCountInString(end)
+	if room < 0 {
+		c.Fail("needs a length that has room for its ending")
+	}
+	if byteOffset(text, int64(length+c.width(args[3], 5))) == len(text) {
+		return v
+	}
+	text = text[:byteOffset(text, int64(room))]
+	if space := strings.LastIndexByte(text, ' '); space >= 0 && !args[1].IsTrue() {
+		text = text[:space]
+	}
+	return str(text + end)
+}
+
+func centerFilter(c *Call, v Value) Value {
+	text, width := Text(v), c.width(c.Bind(0, "width")[0], 80)
+	spare := max(0, width-utf8.RuneCountInString(text))
+	left := spare/2 + (spare & width & 1) // as Python rounds
+	return str(strings.Repeat(" ", left) + text + strings.Repeat(" ", spare-left))
+}
+
+// wordwrapFilter breaks lines between words, and never inside one.
+func wordwrapFilter(c *Call, v Value) Value {
+	width := c.width(c.Bind(0, "width")[0], 79)
+	var out strings.Builder
+	out.Grow(len(Text(v)))
+	for line := range strings.Lines(Text(v)) {
+		column := 0
+		for word := range strings.FieldsSeq(line) {
+			length := utf8.RuneCountInString(word)
+			if column > 0 && column+1+length > width {
+				out.WriteByte('\n')
+				column = 0
+			} else if column > 0 {
+				out.WriteByte(' ')
+				column++
+			}
+			out.WriteString(word)
+			column += length
+		}
+		if strings.HasSuffix(line, "\n") {
+			out.WriteByte('\n')
+		}
+	}
+	return str(out.String())
+}

@@ -1,0 +1,62 @@
+// Package source ties failures and warnings to the lines of a prompt's file.
+package source
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/promptcell/promptcell/sdk/wire"
+)
+
+// File is a whole file, header included.
+type File struct {
+	Path string // below the root
+	Text string
+}
+
+// At returns a failure of the author's at a byte offset.
+func (f *File) At(offset int, message string) *wire.Failure {
+	offset = min(max(offset, 0), len(f.Text))
+	start := strings.LastIndexByte(f.Text[:offset], '\n') + 1
+	line, _, _ := strings.Cut(f.Text[start:], "\n")
+	return &wire.Failure{
+		Kind: wire.Faulty, Message: message, File: f.Path,
+		Line: 1 + strings.Count(f.Text[:start], "\n"), Excerpt: excerpt(line, offset-start),
+	}
+}
+
+// OnLine returns a failure of the author's on a line, counted from 1.
+func (f *File) OnLine(line int, message string) *wire.Failure {
+	offset := 0
+	for text := range strings.Lines(f.Text) {
+		if line--; line <= 0 || offset+len(text) == len(f.Text) {
+			break
+		}
+		offset += len(text)
+	}
+	return f.At(offset, message)
+}
+
+// excerpt keeps the part of a long line that lies around column.
+func excerpt(line string, column int) string {
+	const longest = 200
+	if len(line) <= longest {
+		return line
+	}
+	start := max(0, min(column-longest/2, len(line)-longest))
+	end := start + longest
+	for start > 0 && !utf8.RuneStart(line[start]) {
+		start--
+	}
+	for end < len(line) && !utf8.RuneStart(line[end]) {
+		end++
+	}
+	part := line[start:end]
+	if start > 0 {
+		part = "…" + part
+	}
+	if end < len(line) {
+		part += "…"
+	}
+	return part
+}
