@@ -220,7 +220,9 @@ func (m *module) readReference(r *reader) uint32 {
 }
 
 func (m *module) readExports(r *reader) {
-	for range r.count(limit{maxExports, "exports"}) {
+	count := r.count(limit{maxExports, "exports"})
+	limit{maxFunctionsByExports, "functions times exports"}.check(uint64(count) * uint64(len(m.functions)))
+	for range count {
 		extern := Extern{Name: r.name(), Kind: readKind(r)}
 		switch extern.Name {
 		case ExportMemory, ExportStart, ExportSave, ExportRestore, ExportProbe:

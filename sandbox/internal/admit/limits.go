@@ -15,7 +15,7 @@ const (
 	maxImports       = 1_000
 	maxExports       = 20_000
 	maxNameBytes     = 4096
-	maxFunctions     = 200_000
+	maxFunctions     = 100_000
 	maxGlobals       = 20_000
 	maxMutable       = 1_000
 	maxTables        = 100
@@ -30,6 +30,10 @@ const (
 	maxBranchTargets = 200_000
 	maxFuncRefs      = 10_000
 	maxPages         = 1 << 16
+
+	// The first time that wazero describes a trap, in the host and beyond the
+	// reach of a deadline, it searches the exports for every function.
+	maxFunctionsByExports = 20_000_000
 )
 
 func (l limit) check(n uint64) {

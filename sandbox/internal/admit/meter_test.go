@@ -237,3 +237,27 @@ func TestBranchesPayForTheLocalsTheyMove(t *testing.T) {
 		t.Errorf("made %d turns before the first check, and ended with %v", turns, err)
 	}
 }
+
+func TestEveryPathToALoopIsPaidFor(t *testing.T) {
+	t.Parallel()
+	const steps, instructionsPerStep = 200, 4
+	work := bytes.Repeat([]byte{0x23, 0, 0x41, 1, 0x6a, 0x24, 0}, steps)
+	for path, turn := range map[string][]byte{
+		"out of a block":   slices.Concat([]byte{0x02, 0x40}, work, []byte{0x0c, 0, 0x0b}),
+		"through a table":  slices.Concat([]byte{0x02, 0x40}, work, []byte{0x41, 0, 0x0e, 0, 0, 0x0b}),
+		"out of an if":     slices.Concat([]byte{0x41, 1, 0x04, 0x40}, work, []byte{0x0c, 0, 0x0b}),
+		"around an if":     slices.Concat(work, []byte{0x41, 0, 0x04, 0x40, 0x00, 0x0b}),
+		"through a then":   slices.Concat([]byte{0x41, 1, 0x04, 0x40}, work, []byte{0x05, 0x0b}),
+		"into an else":     slices.Concat(work, []byte{0x41, 0, 0x04, 0x40, 0x00, 0x05, 0x0b}),
+		"into another one": slices.Concat(work, []byte{0x03, 0x40, 0x0b}),
+	} {
+		h := newHost(t)
+		module := h.start(t, code(slices.Concat([]byte{0x03, 0x40}, turn, []byte{0x0c, 0, 0x0b})...))
+		h.maxChecks = 0
+		_, err := module.ExportedFunction("run").Call(t.Context())
+		call(t, module, admit.ExportSave)
+		if ran := h.slots[0] * instructionsPerStep; !errors.Is(err, errOutOfFuel) || ran > admit.Fuel || ran < admit.Fuel/3 {
+			t.Errorf("%s: ran %d instructions on %d fuel, and ended with %v", path, ran, admit.Fuel, err)
+		}
+	}
+}

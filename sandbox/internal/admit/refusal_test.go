@@ -64,7 +64,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		"1001 imports; the limit is 1000":                  only(wt.Imports, wt.Repeated(1001, 1, 'a', 0, 3, 0x7f, 0)),
 		"20001 exports; the limit is 20000":                only(wt.Exports, wt.Repeated(20_001, 0, 0, 0)),
 		"4097 bytes in one name; the limit is 4096":        only(wt.Custom, wt.Repeated(4097, 'a')),
-		"200001 functions; the limit is 200000":            only(wt.Functions, wt.Repeated(200_001, 0)),
+		"100001 functions; the limit is 100000":            only(wt.Functions, wt.Repeated(100_001, 0)),
 		"20001 globals; the limit is 20000":                only(wt.Globals, wt.Repeated(20_001, 0x7f, 0, 0x41, 0, 0x0b)),
 		"1001 mutable globals; the limit is 1000":          only(wt.Globals, wt.Repeated(1001, 0x7f, 1, 0x41, 0, 0x0b)),
 		"101 tables; the limit is 100":                     only(wt.Tables, wt.Repeated(101, 0x70, 0, 0)),
@@ -77,6 +77,8 @@ func TestLimitsAreNamed(t *testing.T) {
 		"nested blocks; the limit is 100000":               nested(0x02, 100_001),
 		"501 nested loops; the limit is 500":               nested(0x03, 10_000),
 		"targets in one br_table; the limit is 200000":     code(slices.Concat([]byte{0x41, 0, 0x0e}, wt.Repeated(200_001, 0), []byte{0})...),
+		"functions times exports; the limit is 20000000": wt.Module(
+			voidType(), wt.Section(wt.Functions, wt.Repeated(100_000, 0)), wt.Section(wt.Exports, wt.Repeated(201, 0, 0, 0))),
 		"locals in all its functions; the limit is 4000000": wt.Module(
 			voidType(), wt.Section(wt.Functions, wt.Repeated(81, 0)), wt.Section(wt.Code, wt.Repeated(81, manyLocals...))),
 	})

@@ -44,7 +44,7 @@ type caps struct {
 func defaultCaps(moduleBytes int) caps {
 	const mib = 1 << 20
 	return caps{
-		Time:   (10*time.Second + time.Duration(moduleBytes/mib)*5*time.Second) * raceSlowdown,
+		Time:   min(15*time.Second+time.Duration(moduleBytes/mib)*10*time.Second, 5*time.Minute) * raceSlowdown,
 		Memory: min(512*mib+uint64(moduleBytes/mib)*64*mib, 4096*mib),
 	}
 }
