@@ -7,6 +7,7 @@ import (
 
 	"github.com/promptcell/promptcell/plugins/template/internal/header"
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
+	"github.com/promptcell/promptcell/sdk/invisible"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -33,7 +34,7 @@ func readGemini(file *source.File) (*document, []wire.Failure, error) {
 		text: strings.ReplaceAll(prompt.Value, "\r\n", "\n"), line: prompt.Line + prompt.Column,
 	}
 	warnings := file.Invisible()
-	if at, message := source.FindInvisible(doc.text); at >= 0 && len(warnings) == 0 {
+	if at, message := invisible.Find(doc.text); at >= 0 && len(warnings) == 0 {
 		warnings = append(warnings, *file.OnLine(prompt.Line, "written as an escape, "+message))
 	}
 	return doc, warnings, nil
