@@ -101,7 +101,7 @@ func (t *Tenant) awaitFirstLoad(ctx context.Context) error {
 	if t.life.Err() != nil {
 		return errClosed()
 	}
-	return nil
+	return t.follower.unavailable()
 }
 
 // awaitRate slows a caller who is a little too fast, and refuses a flood.

@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/promptcell/promptcell/host/internal/catalog"
+	"github.com/promptcell/promptcell/host/store"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	Compiler string
 	// Lookups are the functions that prompts can be granted, by name.
 	Lookups map[string]Lookup
+	// Store keeps the revisions of published tenants. Hosts that share one are replicas.
+	Store store.Store
 
 	// Logger gets catalog changes and failed calls, never argument values. Nil logs nothing.
 	Logger *slog.Logger
@@ -73,6 +76,7 @@ type Host struct {
 	limits    Limits
 	lookups   map[string]Lookup
 	telemetry *telemetry
+	feed      feed
 	watchers  atomic.Int64
 
 	lock    sync.RWMutex
@@ -102,6 +106,7 @@ func New(options Options) (*Host, error) {
 		limits:  options.Limits.Or(catalog.DefaultLimits()),
 		lookups: maps.Clone(options.Lookups),
 		tenants: map[string]*Tenant{},
+		feed:    feed{store: options.Store},
 	}
 	if h.telemetry, err = newTelemetry(h, options); err != nil {
 		_ = runtime.Close()
@@ -121,10 +126,10 @@ func moduleVersion() string {
 	return "(devel)"
 }
 
-// AddTenant adds a tenant with an empty catalog.
+// AddTenant adds a tenant with an empty catalog, or a published one with its latest revision.
 func (h *Host) AddTenant(name string, options TenantOptions) (*Tenant, error) {
 	name = cmp.Or(name, DefaultTenant)
-	if err := options.check(h); err != nil {
+	if err := cmp.Or(options.check(h), h.checkPublished(name, options)); err != nil {
 		return nil, fmt.Errorf("tenant %q: %w", name, err)
 	}
 	h.lock.Lock()
@@ -136,6 +141,9 @@ func (h *Host) AddTenant(name string, options TenantOptions) (*Tenant, error) {
 		return nil, fmt.Errorf("tenant %q exists already", name)
 	}
 	t := newTenant(h, name, options)
+	if options.Published {
+		t.follow()
+	}
 	h.tenants[name] = t
 	return t, nil
 }
@@ -172,6 +180,7 @@ func (h *Host) Close() error {
 	for _, t := range tenants {
 		t.close()
 	}
+	h.feed.running.Wait()
 	h.telemetry.close()
 	return h.runtime.Close()
 }
@@ -187,7 +196,7 @@ func (h *Host) ready() bool {
 	h.lock.RLock()
 	defer h.lock.RUnlock()
 	for _, t := range h.tenants {
-		if t.firstLoad.Load() != nil {
+		if t.firstLoad.Load() != nil || t.follower.awaitsStore() {
 			return false
 		}
 	}

@@ -110,6 +110,9 @@ func (t *Tenant) holdRequests() (release func()) {
 }
 
 func (t *Tenant) load(ctx context.Context, from *folder.Folder) (Report, error) {
+	if t.follower != nil {
+		return Report{}, errors.New("a published tenant takes its prompts from Push, not from a load")
+	}
 	if err := t.enter(); err != nil {
 		return Report{}, err
 	}

@@ -27,6 +27,9 @@ type TenantOptions struct {
 	// Trusted lets plugins be compiled in this process, with no cap, when the host has no
 	// child compiler (see [Init]). Set it only for plugins that you built yourself.
 	Trusted bool
+	// Published makes the tenant serve its latest revision in [Options.Store]. Its prompts then
+	// change by [Tenant.Push] and [Tenant.Rollback], on this host or another, and not by loading.
+	Published bool
 }
 
 // Tag is a label that prompts may carry.
@@ -51,6 +54,9 @@ type Quota struct {
 	Prompts int
 	// StoredBytes bounds the prompts' files together; the default is 256 MiB.
 	StoredBytes int64
+	// HistoryBytes bounds all of a published tenant's revisions, with equal files counted once.
+	// The default is four times StoredBytes, and at least 64 MiB.
+	HistoryBytes int64
 }
 
 func (q Quota) withDefaults(tenant string) Quota {
@@ -60,12 +66,13 @@ func (q Quota) withDefaults(tenant string) Quota {
 	q.Burst = cmp.Or(q.Burst, max(1, int(min(q.Rate, 1<<30))))
 	q.Prompts = cmp.Or(q.Prompts, 20_000)
 	q.StoredBytes = cmp.Or(q.StoredBytes, 256<<20)
+	q.HistoryBytes = cmp.Or(q.HistoryBytes, max(4*min(q.StoredBytes, 1<<60), 64<<20))
 	return q
 }
 
 func (o *TenantOptions) check(h *Host) error {
 	q := o.Quota
-	if min(q.Burst, q.Calls, q.Queue, q.Compiles, q.Prompts) < 0 || q.Rate < 0 || q.StoredBytes < 0 {
+	if min(q.Burst, q.Calls, q.Queue, q.Compiles, q.Prompts) < 0 || q.Rate < 0 || min(q.StoredBytes, q.HistoryBytes) < 0 {
 		return errors.New("a quota cannot be negative")
 	}
 	for name, prompt := range o.Prompts {

@@ -75,8 +75,8 @@ func (t *Tenant) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, op
 	return endpoint.ServeStdio(ctx, servedTenant{t}, caller, in, out, t.host.endpointOptions(options))
 }
 
-// Handler serves MCP's Streamable HTTP at /mcp, with /healthz, /readyz and the OAuth
-// metadata. Its streams end when their http.Server shuts down or the host is closed.
+// Handler serves MCP's Streamable HTTP at /mcp, with /healthz, /readyz, the OAuth metadata and
+// the publishing API under /v1/. Its streams end when their http.Server shuts down or the host is closed.
 func (h *Host) Handler(options ServeOptions) http.Handler {
 	handler := h.newHandler(options)
 	context.AfterFunc(h.life, handler.Close)
@@ -118,11 +118,13 @@ func listen(address string, options ServeOptions) (net.Listener, error) {
 }
 
 func (h *Host) newHandler(options ServeOptions) *endpoint.Handler {
-	return endpoint.NewHandler(endpoint.HTTPOptions{
+	handler := endpoint.NewHandler(endpoint.HTTPOptions{
 		Options: h.endpointOptions(options), Catalog: h.servedTenant, Ready: h.ready,
 		Authenticate: options.Authenticate, OAuth: options.OAuth, MaxStreams: options.MaxStreams,
 		AllowedHosts: slices.Clone(options.AllowedHosts), AllowedOrigins: slices.Clone(options.AllowedOrigins),
 	})
+	h.routePublishing(handler)
+	return handler
 }
 
 func (h *Host) endpointOptions(options ServeOptions) endpoint.Options {

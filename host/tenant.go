@@ -21,6 +21,8 @@ type Tenant struct {
 	options TenantOptions
 	loader  *catalog.Loader
 	limiter *rate.Limiter // nil for no bound
+	// follower is nil unless the tenant is published.
+	follower *follower
 
 	// life ends when the tenant is removed.
 	life context.Context
