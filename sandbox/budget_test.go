@@ -39,6 +39,19 @@ func TestInstancesAndDeltasAreEvictedAndRebuilt(t *testing.T) {
 	}
 }
 
+func TestSweepOfDeltasLeavesOtherInstances(t *testing.T) {
+	const budget = 96 << 20
+	rt := newRuntime(t, budget)
+	wantOutput(t, load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native")), request("echo", ""), "")
+	base := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
+	for range 100 {
+		wantOutput(t, base.Derive(request("allocate", "1000")), request("echo", ""), "")
+	}
+	if s := rt.Stats(); s.Evictions == 0 || s.Instances != 2 {
+		t.Errorf("the runtime has %+v", s)
+	}
+}
+
 func TestCodeIsEvictedAndReloaded(t *testing.T) {
 	rt := newRuntime(t, 0)
 	load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "pdk"))

@@ -70,6 +70,29 @@ func TestInitialisersRunOnceInOrder(t *testing.T) {
 	}
 }
 
+func TestModuleNeedsNoMemory(t *testing.T) {
+	bothWays(t, func(t *testing.T, owner *sandbox.Owner) {
+		for _, memory := range []string{"", "(memory 0)", "(memory 0 0)"} {
+			m := load(t, owner, nativeWat(t, memory+`(func (export "run") (param i32) (result i32)
+    (call $read (i32.const 0)) (i32.const 0))`))
+			wantOutput(t, m.Derive(request("run", "")), request("run", ""), "")
+			wantFailure(t, m, request("run", "x"), sandbox.ErrTrap)
+		}
+	})
+}
+
+func TestEmptyMemoryIsEmptyAgain(t *testing.T) {
+	wasm := nativeWat(t, `(memory 0) (func (export "run") (param i32) (result i32)
+    (if (local.get 0) (then (drop (memory.grow (i32.const 1)))))
+    (i32.load (i32.const 0)) (i32.store (i32.const 0) (i32.const 1)))`)
+	bothWays(t, func(t *testing.T, owner *sandbox.Owner) {
+		m := load(t, owner, wasm)
+		wantOutput(t, m, request("run", "grow"), "")
+		wantOutput(t, m, request("run", "grow"), "")
+		wantFailure(t, m, request("run", ""), sandbox.ErrTrap)
+	})
+}
+
 func TestOwnersShareCodeButNotInstances(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	rt := newRuntimeWith(t, sandbox.Options{CacheDir: dir})

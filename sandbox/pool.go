@@ -127,36 +127,3 @@ func (r *Runtime) discard(in *instance) {
 	r.instances--
 	r.trash = append(r.trash, in.close)
 }
-
-// delta is the state of a derived module.
-type delta struct {
-	entry
-	state  *state
-	module *Module
-}
-
-// keptState returns a derived module's state, or nil if its setup has to run.
-func (m *Module) keptState() *state {
-	if m.delta == nil {
-		return nil
-	}
-	m.pool.owner.rt.idle.touch(&m.delta.entry)
-	return m.delta.state
-}
-
-func (m *Module) keepDelta(s *state) {
-	if m.delta != nil || m.closed {
-		return
-	}
-	m.delta = &delta{state: s, module: m}
-	m.delta.item = m.delta
-	m.pool.deltas[m.delta] = struct{}{}
-	m.pool.owner.rt.keep(&m.delta.entry, s.footprint())
-	m.pool.owner.rt.makeRoom(0)
-}
-
-func (d *delta) evict() {
-	d.module.delta = nil
-	delete(d.module.pool.deltas, d)
-	d.module.pool.owner.rt.forget(&d.entry)
-}

@@ -59,7 +59,8 @@ type Runtime struct {
 	closed    bool
 	programs  map[[32]byte]*program
 	runs      map[*run]struct{}
-	idle      lru
+	idle      lru // all that can be evicted
+	deltas    lru // the deltas among them
 	used      int64
 	starved   []*run // waiting for memory
 	seatless  int    // runs waiting for a seat

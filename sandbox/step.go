@@ -74,47 +74,6 @@ func (m *Module) memoryNeeded(call *Call) int64 {
 	return max(m.setup.Limits.Memory, m.parent.memoryNeeded(call))
 }
 
-// stateOf returns the state that m's calls start from, running setups as needed.
-func (r *run) stateOf(m *Module) (*state, error) {
-	switch {
-	case m.parent == nil:
-		return r.code.base, nil
-	case r.state != nil:
-		return r.state, nil
-	}
-	r.rt.mu.Lock()
-	kept := m.keptState()
-	r.rt.unlock()
-	if kept != nil {
-		return kept, nil
-	}
-	return r.runSetup(m)
-}
-
-func (r *run) runSetup(m *Module) (*state, error) {
-	if err := m.accepts(m.setup); err != nil {
-		return nil, err
-	}
-	from, err := r.stateOf(m.parent)
-	if err != nil {
-		return nil, err
-	}
-	var after *state
-	err = r.aside(m.setup.Limits.Time, func() (err error) {
-		if err = r.execute(from, m.setup); err == nil {
-			after, err = r.save(r.instance.main.Capture())
-		}
-		return err
-	})
-	// A tainted instance holds state that the delta lacks, and is the only one it fits.
-	if err == nil && !r.instance.tainted {
-		r.rt.mu.Lock()
-		m.keepDelta(after)
-		r.rt.unlock()
-	}
-	return after, err
-}
-
 // execute restores the instance and runs one export.
 func (r *run) execute(from *state, call *Call) error {
 	r.begin(from, call)
