@@ -31,6 +31,9 @@ func (e *Entry) Source() (folder.Source, *folder.File) { return e.unit.source, e
 // File returns one of Prompt.Files.
 func (e *Entry) File(path string) *folder.File { return e.unit.reach.files[path] }
 
+// Globs returns the patterns that gave those files, each with its matches.
+func (e *Entry) Globs() map[string][]string { return e.unit.reach.globs }
+
 func (b *build) newEntry(u *unit, declared *wire.Description) *Entry {
 	options := b.Prompts[declared.Name]
 	p := &model.Prompt{

@@ -123,3 +123,16 @@ func SyncDir(path string) {
 		_ = dir.Close()
 	}
 }
+
+// Read returns a regular file of at most limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s has %d bytes; the limit is %d", path, info.Size(), limit)
+	}
+	return os.ReadFile(path)
+}
