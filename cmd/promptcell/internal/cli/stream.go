@@ -34,6 +34,14 @@ func newStream(file *os.File, alwaysEscapes bool) *Stream {
 // IsTerminal reports whether a person is reading.
 func (s *Stream) IsTerminal() bool { return s.terminal }
 
+// Direct returns the file itself where nothing needs escaping, for a protocol that makes many writes.
+func (s *Stream) Direct() io.Writer {
+	if s.escapes {
+		return s
+	}
+	return s.out
+}
+
 func (s *Stream) Write(data []byte) (int, error) {
 	written := data
 	if s.escapes {

@@ -4,23 +4,31 @@ package config
 import (
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/text"
+	"github.com/promptcell/promptcell/sdk/spell"
 )
 
 // Config is a whole configuration. Its zero value is that of no file.
 type Config struct {
 	// Path is the file's, as it was given.
 	Path string
-	// MemoryBudget is the host's, in bytes.
-	MemoryBudget                 int64
-	AllowedHosts, AllowedOrigins []string
+	Fixed
 	// Default is the tenant of the PATH on the command line. The others inherit its limits,
 	// quota, tags and prompt settings.
 	Default Tenant
 	Tenants []Tenant
+}
+
+// Fixed holds the settings that a running server cannot change.
+type Fixed struct {
+	// MemoryBudget is the host's, in bytes.
+	MemoryBudget                 int64
+	AllowedHosts, AllowedOrigins []string
 }
 
 // Tenant is a catalog, and who may use it.
@@ -31,6 +39,30 @@ type Tenant struct {
 	// Options have what the tenant inherits filled in.
 	Options host.TenantOptions
 	Tokens  []Token
+	// Declared is set for an entry of [[tenants]].
+	Declared bool
+	// Configured names the prompts that have settings of the tenant's own.
+	Configured []string
+}
+
+// Unused warns of settings for prompts that the tenant does not have. A misspelt name would
+// leave a prompt without its scope.
+func (t *Tenant) Unused(prompts []*host.Prompt) []host.Problem {
+	if len(t.Configured) == 0 {
+		return nil
+	}
+	names := make([]string, len(prompts))
+	for i, prompt := range prompts {
+		names[i] = prompt.Name
+	}
+	var problems []host.Problem
+	for _, name := range t.Configured {
+		if _, found := slices.BinarySearch(names, name); !found {
+			problems = append(problems, host.Problem{Warning: true, Message: fmt.Sprintf(
+				"the configuration has settings for the prompt %q, which %s does not have%s", name, text.Line(t.Dir), spell.Hint(name, names))})
+		}
+	}
+	return problems
 }
 
 // Token is a bearer token, known by its hash.
@@ -53,11 +85,11 @@ func readConfig(top table) *Config {
 	c.AllowedHosts, c.AllowedOrigins = http.texts("allowed_hosts"), http.texts("allowed_origins")
 
 	tokens := tokenSet{}
-	c.Default.Options = readOptions(top, host.TenantOptions{Tags: readTags(top)})
-	c.Default.Tokens = tokens.read(top)
+	c.Default = readTenant(top, host.TenantOptions{Tags: readTags(top)}, tokens)
 	named := map[string]bool{}
 	for _, t := range top.tables("tenants") {
-		tenant := Tenant{Name: t.name("name"), Dir: t.path("dir"), Tokens: tokens.read(t), Options: readOptions(t, c.Default.Options)}
+		tenant := readTenant(t, c.Default.Options, tokens)
+		tenant.Name, tenant.Dir, tenant.Declared = t.name("name"), t.path("dir"), true
 		tenant.Options.AllowLinks = t.paths("allow_links")
 		if named[tenant.Name] && tenant.Name != "" {
 			t.fail("name", "another tenant is called %q; give each its own name", tenant.Name)
@@ -82,7 +114,8 @@ func readTags(top table) []host.Tag {
 	return tags
 }
 
-func readOptions(t table, base host.TenantOptions) host.TenantOptions {
+// readTenant reads the keys that the top level and a tenant have in common.
+func readTenant(t table, base host.TenantOptions, tokens tokenSet) Tenant {
 	options := host.TenantOptions{
 		Tags:    base.Tags,
 		Limits:  readLimits(t.table("limits")).Or(base.Limits),
@@ -94,7 +127,7 @@ func readOptions(t table, base host.TenantOptions) host.TenantOptions {
 	for _, name := range prompts.keys() {
 		options.Prompts[name] = readPrompt(prompts.table(name), base.Prompts[name])
 	}
-	return options
+	return Tenant{Options: options, Tokens: tokens.read(t), Configured: prompts.keys()}
 }
 
 func readPrompt(t table, base host.PromptOptions) host.PromptOptions {
