@@ -62,6 +62,8 @@ func (a *App) Run(root *cobra.Command) int {
 	root.SetErr(a.Err)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate("promptcell {{.Version}}\n")
+	// A group runs only to refuse, so its own line would repeat the one that cobra adds.
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .Runnable}}", "{{if not .HasAvailableSubCommands}}", 1))
 	root.SetFlagErrorFunc(explainFlagError)
 	root.InitDefaultCompletionCmd()
 	started := false
@@ -91,7 +93,7 @@ func (a *App) Run(root *cobra.Command) int {
 func prepare(command *cobra.Command, started *bool) {
 	if !command.Runnable() {
 		command.Args, command.RunE = cobra.ArbitraryArgs, needSubcommand
-		command.Use, command.DisableFlagsInUseLine = command.Name()+" COMMAND", true
+		command.Use, command.DisableFlagsInUseLine = command.Name()+" [command]", true
 	}
 	if run := command.RunE; run != nil {
 		command.RunE = func(command *cobra.Command, args []string) error {
