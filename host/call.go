@@ -126,6 +126,12 @@ func (t *Tenant) awaitRate(ctx context.Context) error {
 func (t *Tenant) newWorld(entry *catalog.Entry, caller Caller) (catalog.World, *callLookups) {
 	world := catalog.World{Now: time.Now().UTC()}
 	_, _ = rand.Read(world.Seed[:]) // documented never to fail
+	if t.options.Now != nil {
+		world.Now = t.options.Now().UTC()
+	}
+	if t.options.Seed != nil {
+		world.Seed = t.options.Seed()
+	}
 	if len(entry.Prompt.Lookups) == 0 {
 		return world, nil
 	}

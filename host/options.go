@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -30,6 +31,10 @@ type TenantOptions struct {
 	// Published makes the tenant serve its latest revision in [Options.Store]. Its prompts then
 	// change by [Tenant.Push] and [Tenant.Rollback], on this host or another, and not by loading.
 	Published bool
+	// Now and Seed, if not nil, give each call its time and its random seed in place of the
+	// clock and the system's generator, so that a test of a prompt can be repeated.
+	Now  func() time.Time
+	Seed func() [32]byte
 }
 
 // Tag is a label that prompts may carry.
