@@ -39,6 +39,12 @@ a Claude Code, Gemini CLI or VS Code command, or a skill.`,
 		completeCommand(app),
 		checkCommand(app),
 	)
+	addGroup(root, "Write prompts",
+		newCommand(app),
+		devCommand(app),
+		testCommand(app),
+		buildCommand(app),
+	)
 	addGroup(root, "Run a shared server",
 		tokenCommand(app),
 	)

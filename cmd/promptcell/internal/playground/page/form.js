@@ -1,0 +1,124 @@
+import { byId, counted, make, setText } from "./dom.js";
+import { suggest } from "./suggest.js";
+
+export const isRequired = (argument) => Boolean(argument.required && !argument.default);
+
+// The form of one prompt's arguments. What was typed is kept, by prompt, in memory only: never in
+// the address or in storage, since it may be sensitive.
+export class Form {
+  #typed = new Map();
+  #fields = new Map();
+  #prompt = null;
+  #changed;
+
+  constructor(changed) {
+    this.#changed = changed;
+  }
+
+  // Leaves the fields alone unless their declarations changed, so that a reload does not disturb typing.
+  show(prompt) {
+    const shape = (p) => JSON.stringify([p?.name, p?.arguments]);
+    const previous = this.#prompt;
+    this.#prompt = prompt;
+    if (shape(previous) === shape(prompt)) return;
+    if (!this.#typed.has(prompt.name)) this.#typed.set(prompt.name, new Map());
+    const focused = document.activeElement?.name;
+    this.#fields = new Map((prompt.arguments ?? []).map((argument, i) => [argument.name, this.#field(argument, `field-${i}`)]));
+    const rows = [...this.#fields.values()].map((field) => field.row);
+    byId("fields").replaceChildren(...(rows.length ? rows : [make("p.hint", null, "This prompt takes no arguments.")]));
+    this.#fields.get(focused)?.control.focus();
+  }
+
+  values() {
+    const typed = this.#typed.get(this.#prompt.name);
+    return Object.fromEntries([...typed].filter(([name, value]) => value && this.#fields.has(name)));
+  }
+
+  focus() {
+    (byId("fields").querySelector("[name]") ?? byId("view")).focus();
+  }
+
+  // Returns the required arguments that are empty.
+  missing() {
+    return [...this.#fields.values()].filter((field) => isRequired(field.argument) && !field.control.value).map((field) => field.argument);
+  }
+
+  // Puts an error at its field, unless that is only an empty field which nobody has touched yet.
+  showError(error) {
+    const typed = this.#typed.get(this.#prompt.name);
+    for (const [name, { argument, control, complaint }] of this.#fields) {
+      const isAtFault = error?.argument === name && (typed.has(name) || !isRequired(argument));
+      control.setAttribute("aria-invalid", isAtFault);
+      setText(complaint, isAtFault ? error.message : "");
+    }
+  }
+
+  #field(argument, id) {
+    const typed = this.#typed.get(this.#prompt.name);
+    const control = controlFor(argument);
+    Object.assign(control, { id, name: argument.name, value: typed.get(argument.name) ?? "" });
+    if (control.localName === "select" && control.selectedIndex < 0) {
+      control.selectedIndex = 0;
+      typed.delete(argument.name);
+    }
+    control.setAttribute("aria-required", isRequired(argument));
+    control.setAttribute("aria-describedby", `${id}-hint ${id}-error`);
+    control.addEventListener("input", () => {
+      typed.set(argument.name, control.value);
+      // Growing with the text would lay all of it out on every key.
+      control.classList.toggle("long", control.value.length > 2000);
+      this.#changed();
+    });
+    control.classList.toggle("long", control.value.length > 2000);
+
+    const complaint = make("p.complaint", { id: `${id}-error`, "aria-live": "polite" });
+    const aside = make("p.complaint", { "aria-live": "polite" });
+    const box = make("div.box", null, control);
+    if (argument.sensitive) box.append(revealButton(control));
+    else if (control.localName !== "select") {
+      const name = this.#prompt.name;
+      box.append(suggest(control, {
+        callFor: (value) => {
+          const { [argument.name]: _, ...others } = this.values();
+          return { name, argument: argument.name, value, arguments: others };
+        },
+        failed: (error) => setText(aside, error && error.kind !== "no answer" ? `Completion failed: ${error.message} ${error.detail?.split("\n")[0] ?? ""}` : ""),
+      }));
+    }
+    const label = make("label", { for: id }, argument.title || argument.name);
+    const head = make("div.head", null, label, isRequired(argument) && make("span.required", null, "required"), make("span.rules", null, rulesOf(argument)));
+    const row = make("div.field", null, head, box, complaint, aside, make("p.hint", { id: `${id}-hint` }, argument.description));
+    return { argument, control, complaint, row };
+  }
+}
+
+function controlFor(argument) {
+  const choices = argument.enum ?? (argument.type === "boolean" ? ["true", "false"] : null);
+  if (choices && !argument.sensitive) {
+    const absent = argument.default ? `${argument.default} (default)` : "Not set";
+    return make("select", null, make("option", { value: "" }, absent), ...choices.map((value) => make("option", { value }, value)));
+  }
+  const common = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  if (argument.sensitive) return make("input", { ...common, type: "password" });
+  common.placeholder = argument.default;
+  if (["integer", "number"].includes(argument.type)) return make("input", { ...common, role: "combobox", "aria-expanded": "false" });
+  return make("textarea", { ...common, rows: 1 });
+}
+
+function revealButton(control) {
+  const button = make("button.quiet.reveal", { type: "button" }, "Show");
+  button.addEventListener("click", () => {
+    const hidden = control.type === "password";
+    control.type = hidden ? "text" : "password";
+    button.textContent = hidden ? "Hide" : "Show";
+  });
+  return button;
+}
+
+function rulesOf({ type, min, max, max_length: longest, pattern, sensitive }) {
+  const has = (bound) => bound !== undefined;
+  const range = has(min) && has(max) ? `${min} to ${max}` : has(min) ? `${min} or more` : has(max) && `${max} or less`;
+  return [type !== "string" && type, range, longest && `up to ${counted(longest, "character")}`, pattern && `/${pattern}/`, sensitive && "sensitive"]
+    .filter(Boolean)
+    .join(" · ");
+}
