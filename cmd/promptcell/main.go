@@ -47,6 +47,9 @@ a Claude Code, Gemini CLI or VS Code command, or a skill.`,
 	)
 	addGroup(root, "Run a shared server",
 		tokenCommand(app),
+		pushCommand(app),
+		historyCommand(app),
+		rollbackCommand(app),
 	)
 	return root
 }

@@ -126,6 +126,13 @@ func (s *serve) run(ctx context.Context) error {
 		}
 		defer stop()
 	}
+	if s.http != "" {
+		var closeStore func()
+		if options.Store, closeStore, err = server.OpenStore(c.Store); err != nil {
+			return err
+		}
+		defer closeStore()
+	}
 	h, err := host.New(options)
 	if err != nil {
 		return err
@@ -149,12 +156,18 @@ func (s *serve) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	local := s.resolveAddress()
+	s.log.HasIssuer = c.OIDC != nil
 	go tenants.Follow(ctx, c, s.tenantsOf)
 	s.log.WarnOfUnreachable(all)
 	// An open server gets the function too, so that tokens added later take effect. Only one that
 	// must be refused goes without.
 	if server.NeedTokens(all) || s.options.AllowUnauthenticated || local {
 		s.options.Authenticate = tenants.Authenticate
+	}
+	if c.OIDC != nil {
+		if err := tenants.AcceptOIDC(*c.OIDC, &s.options); err != nil {
+			return err
+		}
 	}
 	return s.serveHTTP(ctx, h, c, local)
 }
@@ -183,7 +196,7 @@ func (s *serve) serveHTTP(ctx context.Context, h *host.Host, c *config.Config, l
 		if options.TLS, err = server.TLS(s.tlsCert, s.tlsKey, s.log); err != nil {
 			return err
 		}
-	} else if c.HasTokens() && !local {
+	} else if (c.HasTokens() || c.OIDC != nil) && !local {
 		s.log.Warn("tokens cross the network unencrypted, unless a proxy in front speaks HTTPS; see --tls-cert")
 	}
 	err = h.ListenAndServe(ctx, s.http, options)

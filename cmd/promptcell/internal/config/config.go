@@ -29,6 +29,9 @@ type Fixed struct {
 	// MemoryBudget is the host's, in bytes.
 	MemoryBudget                 int64
 	AllowedHosts, AllowedOrigins []string
+	Store                        Store
+	// OIDC is nil without an issuer.
+	OIDC *OIDC
 }
 
 // Tenant is a catalog, and who may use it.
@@ -97,6 +100,7 @@ func readConfig(top table) *Config {
 		named[tenant.Name] = true
 		c.Tenants = append(c.Tenants, tenant)
 	}
+	c.Store, c.OIDC = readStore(top), readOIDC(top, len(c.Tenants) > 0)
 	return c
 }
 
@@ -158,12 +162,13 @@ func readLimits(t table) host.Limits {
 
 func readQuota(t table, base host.Quota) host.Quota {
 	return host.Quota{
-		Rate:        cmp.Or(t.number("rate"), base.Rate),
-		Burst:       cmp.Or(t.count("burst"), base.Burst),
-		Calls:       cmp.Or(t.count("calls"), base.Calls),
-		Queue:       cmp.Or(t.count("queue"), base.Queue),
-		Compiles:    cmp.Or(t.count("compiles"), base.Compiles),
-		Prompts:     cmp.Or(t.count("prompts"), base.Prompts),
-		StoredBytes: cmp.Or(t.size("stored"), base.StoredBytes),
+		Rate:         cmp.Or(t.number("rate"), base.Rate),
+		Burst:        cmp.Or(t.count("burst"), base.Burst),
+		Calls:        cmp.Or(t.count("calls"), base.Calls),
+		Queue:        cmp.Or(t.count("queue"), base.Queue),
+		Compiles:     cmp.Or(t.count("compiles"), base.Compiles),
+		Prompts:      cmp.Or(t.count("prompts"), base.Prompts),
+		StoredBytes:  cmp.Or(t.size("stored"), base.StoredBytes),
+		HistoryBytes: cmp.Or(t.size("history"), base.HistoryBytes),
 	}
 }

@@ -81,7 +81,7 @@ func (c *Config) CheckPlacement(served []Tenant) error {
 			}
 		}
 	}
-	return checkNesting(served, owners)
+	return cmp.Or(checkNesting(served, owners), c.checkStore(served))
 }
 
 func checkNesting(served []Tenant, owners map[string]string) error {

@@ -17,6 +17,8 @@ type Log struct {
 	*slog.Logger
 	// FirstLoad, if set, is called when a tenant's first load has ended.
 	FirstLoad func()
+	// HasIssuer says that OIDC tokens can lead to any tenant.
+	HasIssuer bool
 	// plain is nil for JSON.
 	plain io.Writer
 }
@@ -39,7 +41,7 @@ func NewLog(out io.Writer, asJSON bool, level slog.Level) *Log {
 
 // WarnOfUnreachable names the tenants that no token leads to, when tokens are needed.
 func (l *Log) WarnOfUnreachable(all []config.Tenant) {
-	if !NeedTokens(all) {
+	if !NeedTokens(all) || l.HasIssuer {
 		return
 	}
 	for _, tenant := range all {

@@ -84,6 +84,7 @@ func (t *Tenants) apply(ctx context.Context, all []config.Tenant) (changed bool)
 func (t *Tenants) open(ctx context.Context, settings config.Tenant) (err error) {
 	served := t.host.Tenant(settings.Name)
 	if served == nil {
+		settings.Options.Published = settings.Dir == ""
 		if served, err = t.host.AddTenant(settings.Name, settings.Options); err != nil {
 			return err
 		}
