@@ -131,7 +131,9 @@ func TestServedTenantsAreIsolated(t *testing.T) {
 			load(t, h.Tenant("zenith"), promptsOf("zenith", "!"))
 			clients["zenith"].awaitChange()
 			h.RemoveTenant("acme")
-			wantWords(t, clients["acme"].get("greet", nil), "not served")
+			if _, err := clients["acme"].ListPrompts(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "Forbidden") {
+				t.Errorf("a removed tenant's client got %v", err)
+			}
 			wantWords(t, clients["zenith"].get("greet", nil), "Hello from zenith!")
 			if extra := len(clients["acme"].changes) + len(clients["zenith"].changes); extra > 0 {
 				t.Errorf("%d notifications too many", extra)
