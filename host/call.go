@@ -25,14 +25,17 @@ func (t *Tenant) List(ctx context.Context, caller Caller) ([]*Prompt, error) {
 func (t *Tenant) Render(ctx context.Context, request Request) (*Result, error) {
 	request.Caller.Tenant = t.name
 	ctx, watch := t.host.telemetry.start(ctx, "prompts/get", t.name)
+	record := t.trail.Begin(request)
+	defer record.Release()
 	entry, err := t.admit(ctx, request.Name, request.Caller)
 	var result *Result
 	if err == nil {
 		world, lookups := t.newWorld(entry, request.Caller)
-		result, err = entry.Render(ctx, request.Arguments, world)
+		result, err = entry.Render(ctx, request.Arguments, record.Renders(entry, world))
 		err = lookups.blame(err)
 		t.dismiss(entry)
 	}
+	result, err = t.endRecord(ctx, &record, result, err)
 	watch.end(ctx, entry, err)
 	return result, err
 }
@@ -53,9 +56,15 @@ func (t *Tenant) Complete(ctx context.Context, request CompletionRequest) (*Comp
 	return completion, err
 }
 
-// reject accounts for a prompts/get that was too malformed to reach Render, and returns cause.
-func (t *Tenant) reject(ctx context.Context, _ Request, cause error) error {
+// reject accounts for a prompts/get that was too malformed to reach Render. It returns
+// cause, or the failure to record it.
+func (t *Tenant) reject(ctx context.Context, request Request, cause error) error {
 	ctx, watch := t.host.telemetry.start(ctx, "prompts/get", t.name)
+	record := t.trail.Begin(request)
+	defer record.Release()
+	entry, _ := t.catalog.Load().Find(request.Name, request.Caller)
+	record.Names(entry)
+	_, cause = t.endRecord(ctx, &record, nil, cause)
 	watch.end(ctx, nil, cause)
 	return cause
 }

@@ -9,6 +9,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -21,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/promptcell/promptcell/host/internal/audit"
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/store"
 	"github.com/promptcell/promptcell/sandbox"
@@ -53,6 +55,9 @@ type Options struct {
 	Lookups map[string]Lookup
 	// Store keeps the revisions of published tenants. Hosts that share one are replicas.
 	Store store.Store
+	// Audit, if set, records every prompts/get before it is answered, and every change of a
+	// catalog. A call whose record cannot be written fails.
+	Audit AuditOptions
 
 	// Logger gets catalog changes and failed calls, never argument values. Nil logs nothing.
 	Logger *slog.Logger
@@ -76,6 +81,7 @@ type Host struct {
 	limits    Limits
 	lookups   map[string]Lookup
 	telemetry *telemetry
+	audit     *audit.Recorder // nil when off
 	feed      feed
 	watchers  atomic.Int64
 
@@ -108,9 +114,11 @@ func New(options Options) (*Host, error) {
 		tenants: map[string]*Tenant{},
 		feed:    feed{store: options.Store},
 	}
-	if h.telemetry, err = newTelemetry(h, options); err != nil {
-		_ = runtime.Close()
-		return nil, err
+	if h.audit, err = audit.Open(options.Audit, h.version, bundledEngine()); err == nil {
+		h.telemetry, err = newTelemetry(h, options)
+	}
+	if err != nil {
+		return nil, errors.Join(err, runtime.Close(), h.audit.Close())
 	}
 	if err := runtime.CacheError(); err != nil {
 		h.telemetry.log.Warn("compiled code is kept for this run only", "cause", err)
@@ -164,6 +172,7 @@ func (h *Host) RemoveTenant(name string) {
 	h.lock.Unlock()
 	if t != nil {
 		t.close()
+		t.recordCatalog(h.life, &catalog.Catalog{})
 	}
 }
 
@@ -182,7 +191,7 @@ func (h *Host) Close() error {
 	}
 	h.feed.running.Wait()
 	h.telemetry.close()
-	return h.runtime.Close()
+	return errors.Join(h.runtime.Close(), h.audit.Close())
 }
 
 func (h *Host) allTenants() []*Tenant {

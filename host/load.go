@@ -132,18 +132,26 @@ func (t *Tenant) load(ctx context.Context, from *folder.Folder) (Report, error) 
 
 // build makes a catalog beside the one being served. The caller holds loadLock.
 func (t *Tenant) build(ctx context.Context, from *folder.Folder, keepLastGood bool) (*catalog.Catalog, error) {
+	if err := t.host.audit.CheckOutside(from.Path(), t.options.AllowLinks); err != nil {
+		return nil, err
+	}
 	listing, err := from.Scan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return t.loader.Build(ctx, catalog.Plan{
+	plan := catalog.Plan{
 		Sources: listing.Sources, Files: listing, Problems: listing.Problems,
 		Previous: t.catalog.Load(), KeepLastGood: keepLastGood, Vet: t.options.checkTags,
-	})
+	}
+	if t.options.Locked {
+		t.gate.Restrict(&plan)
+	}
+	return t.loader.Build(ctx, plan)
 }
 
 // install serves a catalog from now on. The caller holds loadLock.
 func (t *Tenant) install(ctx context.Context, next *catalog.Catalog) {
+	t.recordCatalog(ctx, next)
 	previous := t.catalog.Swap(next)
 	defer previous.Release()
 	if next.SameAs(previous) {

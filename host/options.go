@@ -23,6 +23,9 @@ type TenantOptions struct {
 	Lookups []string
 	// Tags, if not empty, are the only tags that prompts may carry.
 	Tags []Tag
+	// Locked serves only the prompts that the folder's promptcell.lock approves, on every load.
+	// Without a lock that can be read, nothing is served.
+	Locked bool
 	// AllowLinks names folders outside a served one that its symbolic links may point into.
 	AllowLinks []string
 	// Trusted lets plugins be compiled in this process, with no cap, when the host has no

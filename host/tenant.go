@@ -9,8 +9,9 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/promptcell/promptcell/host/internal/audit"
 	"github.com/promptcell/promptcell/host/internal/catalog"
-	"github.com/promptcell/promptcell/host/internal/engine"
+	"github.com/promptcell/promptcell/host/internal/lock"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
@@ -21,6 +22,7 @@ type Tenant struct {
 	options TenantOptions
 	loader  *catalog.Loader
 	limiter *rate.Limiter // nil for no bound
+	trail   *audit.Trail  // nil without auditing
 	// follower is nil unless the tenant is published.
 	follower *follower
 
@@ -37,6 +39,7 @@ type Tenant struct {
 	loadBegun, listed atomic.Bool
 	// loadLock is held from the start of a load until its catalog is in place.
 	loadLock sync.Mutex
+	gate     lock.Gate // belongs to the holder of loadLock
 
 	subscriberLock sync.Mutex
 	subscribers    map[*func()]struct{}
@@ -47,10 +50,10 @@ func newTenant(h *Host, name string, options TenantOptions) *Tenant {
 	options.Limits = options.Limits.Or(h.limits)
 	options.Quota = options.Quota.withDefaults(name)
 	quota := options.Quota
-	t := &Tenant{host: h, name: name, options: options, subscribers: map[*func()]struct{}{}}
+	t := &Tenant{host: h, name: name, options: options, trail: h.audit.Trail(name), subscribers: map[*func()]struct{}{}}
 	t.loader = &catalog.Loader{
 		Owner:      h.runtime.NewOwner(sandbox.Share{Calls: quota.Calls, Queue: quota.Queue, Compiles: quota.Compiles}),
-		Engine:     sandbox.Source{Digest: engine.Digest(), Bytes: engine.Wasm, Trusted: true},
+		Engine:     bundledEngine(),
 		Turns:      h.turns,
 		Limits:     options.Limits,
 		Prompts:    options.Prompts,

@@ -1,16 +1,15 @@
 package audit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/promptcell/promptcell/host/internal/audit/chain"
+	"github.com/promptcell/promptcell/internal/place"
 )
 
 // What lies beside a log is named after it.
@@ -19,31 +18,33 @@ const (
 	keySuffix     = ".key"
 )
 
-// resolve returns an absolute path without links, for a file that may not exist yet.
-func resolve(path string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		if resolved, err = filepath.Abs(resolved); err != nil {
-			return "", err
+// CheckOutside refuses a served path from which a prompt could read the log, what lies beside
+// it, or the archive.
+func (o Options) CheckOutside(served string, allowLinks []string) error {
+	o = o.withArchive()
+	for _, kept := range [...]struct{ what, path string }{{"log", o.File}, {"archive", o.Archive}} {
+		if kept.path == "" || served == "" {
+			continue
 		}
-		return filepath.EvalSymlinks(resolved) // the working folder may have links too
+		if place.Inside(kept.path, served) {
+			return fmt.Errorf("the audit %s %s is inside the served folder %s, where a prompt could read it; move it out", kept.what, kept.path, place.Root(served))
+		}
+		for _, dir := range allowLinks {
+			if place.Inside(kept.path, dir) {
+				return fmt.Errorf("the audit %s %s is inside %s, which links may lead into; move it out", kept.what, kept.path, dir)
+			}
+		}
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
-	if !errors.Is(err, fs.ErrNotExist) || name == "" || name == "." {
-		return "", err
+	return nil
+}
+
+// withArchive fills in the default archive. Processes that name one log through different
+// links must agree on it.
+func (o Options) withArchive() Options {
+	if o.File != "" && o.Archive == "" {
+		o.Archive = place.Resolve(o.File) + archiveSuffix
 	}
-	if dir, err = resolve(cmp.Or(dir, ".")); err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, name)
-	target, err := os.Readlink(path)
-	if err != nil {
-		return path, nil
-	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(dir, target)
-	}
-	return resolve(target)
+	return o
 }
 
 // LogFiles leaves out what a pattern such as audit.jsonl* matches besides logs.
@@ -60,10 +61,7 @@ func LogFiles(paths []string) ([]string, error) {
 // companion finds what lies beside a log under its name and a suffix. A rotated log has a
 // longer name than its companions, so the one whose name shares the most with it is taken.
 func companion(log, suffix string) (string, error) {
-	log, err := resolve(log)
-	if err != nil {
-		return "", err
-	}
+	log = place.Resolve(log)
 	dir, name := filepath.Split(log)
 	if _, err := os.Stat(log + suffix); err == nil {
 		return log + suffix, nil

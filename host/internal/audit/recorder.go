@@ -4,7 +4,6 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/audit/archive"
 	"github.com/promptcell/promptcell/host/internal/audit/chain"
+	"github.com/promptcell/promptcell/internal/place"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
@@ -52,7 +52,7 @@ type Recorder struct {
 	sink    func(context.Context, []byte) error
 	log     *chain.File
 	archive *archive.Store
-	paths   []string
+	places  Options // the log and the archive, without links
 	engine  sandbox.Source
 	key     key
 	keyID   string
@@ -77,7 +77,7 @@ func Open(options Options, version string, engine sandbox.Source) (*Recorder, er
 	}
 	r := &Recorder{sink: options.Sink, engine: engine, key: bytes.Clone(options.Key), server: serverJSON(version)}
 	r.buffers.New = func() any { return new([]byte) }
-	if err := r.openFiles(options); err != nil {
+	if err := r.openFiles(options.withArchive()); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the audit log: %w", err), r.Close())
 	}
 	if r.key == nil {
@@ -87,31 +87,17 @@ func Open(options Options, version string, engine sandbox.Source) (*Recorder, er
 	return r, nil
 }
 
-func (r *Recorder) openFiles(options Options) error {
+func (r *Recorder) openFiles(options Options) (err error) {
 	if options.File != "" {
-		// Processes that name one log through different links must agree on its companions.
-		path, err := resolve(options.File)
-		if err != nil {
-			return err
+		path := place.Resolve(options.File)
+		if r.log, err = chain.Open(path); err == nil && r.key == nil {
+			r.key, err = openKey(path + keySuffix)
 		}
-		if r.log, err = chain.Open(path); err != nil {
-			return err
-		}
-		if r.key == nil {
-			if r.key, err = openKey(path + keySuffix); err != nil {
-				return err
-			}
-		}
-		options.Archive = cmp.Or(options.Archive, path+archiveSuffix)
-		r.paths = append(r.paths, path)
+		r.places.File = path
 	}
-	if options.Archive == "" {
-		return nil
-	}
-	dir, err := resolve(options.Archive)
-	if err == nil {
-		r.archive, err = archive.Open(dir)
-		r.paths = append(r.paths, dir)
+	if err == nil && options.Archive != "" {
+		r.places.Archive = place.Resolve(options.Archive)
+		r.archive, err = archive.Open(r.places.Archive)
 	}
 	return err
 }
@@ -135,12 +121,12 @@ func encode(value any) []byte {
 	return bytes.TrimSpace(text.Bytes())
 }
 
-// Paths returns the log and the archive, without links. The log's companions lie beside it.
-func (r *Recorder) Paths() []string {
+// CheckOutside is Options.CheckOutside for the files that are open.
+func (r *Recorder) CheckOutside(served string, allowLinks []string) error {
 	if r == nil {
 		return nil
 	}
-	return r.paths
+	return r.places.CheckOutside(served, allowLinks)
 }
 
 // Close waits for the calls that have begun, and syncs their records.

@@ -224,6 +224,9 @@ func (u *unit) accept(reply wire.Reply) (declared wire.Catalog, err error) {
 	if err := decodeStrictly(reply.Catalog, &declared); err != nil {
 		return declared, fmt.Errorf("the output of describe is not valid: %w", err)
 	}
+	if u.source.Dialect == wire.DialectPlugin {
+		reply.Warnings = append(hiddenText(&declared), reply.Warnings...)
+	}
 	const mostWarnings = 100
 	for _, warning := range reply.Warnings[:min(len(reply.Warnings), mostWarnings)] {
 		problem := u.problem(&warning)
