@@ -49,15 +49,18 @@ func TestRefusalsComeBackFromTheChild(t *testing.T) {
 func TestTimeCapEndsACompile(t *testing.T) {
 	t.Parallel()
 	c := capped(open(t, Options{}), caps{Time: 100 * time.Millisecond, Memory: 2 << 30})
-	expectFailure(t, c, slowToCompile(), ErrTime, "longer than 100ms")
+	table := slices.Concat([]byte{0x02, 0x40, 0x23, 0, 0x0e}, wt.Repeated(190_000, 0), []byte{0, 0x0b})
+	for _, source := range []*counted{slowToCompile(), sourceOf(wt.Function([]byte{0}, bytes.Repeat(table, 10)))} {
+		expectFailure(t, c, source, ErrTime, "longer than 100ms")
+	}
 }
 
 func TestMemoryCapEndsACompile(t *testing.T) {
 	t.Parallel()
-	c := capped(open(t, Options{}), caps{Time: 2 * time.Minute, Memory: 96 << 20})
-	table := slices.Concat([]byte{0x02, 0x40, 0x23, 0, 0x0e}, wt.Repeated(190_000, 0), []byte{0, 0x0b})
-	for _, source := range []*counted{slowToCompile(), sourceOf(wt.Function([]byte{0}, bytes.Repeat(table, 10)))} {
-		expectFailure(t, c, source, ErrMemory, "more than 96 MiB")
+	c := capped(open(t, Options{}), caps{Time: 2 * time.Minute, Memory: 48 << 20})
+	loads := wt.Function([]byte{0, 0x41, 0}, bytes.Repeat([]byte{0x28, 0, 0}, 300_000), []byte{0x24, 0})
+	for _, source := range []*counted{slowToCompile(), sourceOf(loads)} {
+		expectFailure(t, c, source, ErrMemory, "more than 48 MiB")
 	}
 	expectAnswer(t, get(t, c, answering(1)), 1)
 }

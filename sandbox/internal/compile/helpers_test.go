@@ -55,7 +55,7 @@ func answering(n byte) *counted {
 	return sourceOf(wt.Function([]byte{0, 0x41, n | 0x80, n >> 7, 0x24, 0}))
 }
 
-// slowToCompile is within every limit of admission, yet takes minutes: each of
+// slowToCompile is within every limit of admission, yet passes the caps: each of
 // its locals has to be traced through each of its loops.
 func slowToCompile() *counted {
 	const locals, depth, nests = 2000, 400, 50
