@@ -10,12 +10,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 )
 
 // bearer sends a token with each request. The tests' tokens are tenant names.
@@ -32,22 +32,12 @@ func tenantFromToken(r *http.Request) (host.Caller, error) {
 }
 
 type mcpClient struct {
-	*mcp.ClientSession
-	t       *testing.T
-	changes chan struct{}
+	mcptest.Client
+	t *testing.T
 }
 
 func connectMCP(t *testing.T, transport mcp.Transport, version string) mcpClient {
-	t.Helper()
-	changes := make(chan struct{}, 100)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "tester"}, &mcp.ClientOptions{
-		PromptListChangedHandler: func(context.Context, *mcp.PromptListChangedRequest) { changes <- struct{}{} },
-	}).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = session.Close() })
-	return mcpClient{session, t, changes}
+	return mcpClient{mcptest.Connect(t, transport, version), t}
 }
 
 func overHTTP(url, token string) mcp.Transport {
@@ -69,8 +59,8 @@ func (c mcpClient) get(name string, arguments args) string {
 	return shown(c.GetPrompt(c.t.Context(), &mcp.GetPromptParams{Name: name, Arguments: arguments}))
 }
 
-func (c mcpClient) list(cursor string) string {
-	return shown(c.ListPrompts(c.t.Context(), &mcp.ListPromptsParams{Cursor: cursor}))
+func (c mcpClient) list() string {
+	return shown(c.ListPrompts(c.t.Context(), nil))
 }
 
 func (c mcpClient) complete(name, argument string) string {
@@ -81,11 +71,7 @@ func (c mcpClient) complete(name, argument string) string {
 
 func (c mcpClient) awaitChange() {
 	c.t.Helper()
-	select {
-	case <-c.changes:
-	case <-time.After(time.Minute):
-		c.t.Fatal("no notification came")
-	}
+	mcptest.Await(c.t, c.Changes)
 }
 
 // promptsOf returns a folder in which everything says whose it is.
@@ -110,7 +96,7 @@ func TestServedTenantsAreIsolated(t *testing.T) {
 			for own, other := range map[string]string{"acme": "zenith", "zenith": "acme"} {
 				c := clients[own]
 				for got, want := range map[string]string{
-					c.list(""):                            "only-" + own,
+					c.list():                              "only-" + own,
 					c.get("greet", nil):                   "Hello from " + own,
 					c.complete("greet", "who"):            own + "-team",
 					c.get("greet", args{"who": "nobody"}): "-32602",
@@ -135,7 +121,7 @@ func TestServedTenantsAreIsolated(t *testing.T) {
 				t.Errorf("a removed tenant's client got %v", err)
 			}
 			wantWords(t, clients["zenith"].get("greet", nil), "Hello from zenith!")
-			if extra := len(clients["acme"].changes) + len(clients["zenith"].changes); extra > 0 {
+			if extra := len(clients["acme"].Changes) + len(clients["zenith"].Changes); extra > 0 {
 				t.Errorf("%d notifications too many", extra)
 			}
 		})

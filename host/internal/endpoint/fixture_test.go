@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -161,17 +160,6 @@ func manyPrompts(n int) (prompts []*model.Prompt) {
 		prompts = append(prompts, prompt(fmt.Sprintf("p%05d", i), "1"))
 	}
 	return prompts
-}
-
-func await[T any](t testing.TB, events <-chan T) T {
-	t.Helper()
-	select {
-	case event := <-events:
-		return event
-	case <-time.After(time.Minute):
-		t.Fatal("the event did not come")
-		panic("unreachable")
-	}
 }
 
 func must[T any](value T, err error) T {

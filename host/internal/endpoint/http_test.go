@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
 )
@@ -173,7 +174,7 @@ func TestHTTPCancellation(t *testing.T) {
 		h := newHandler(t, HTTPOptions{}, catalog)
 		start := func(c *webClient) {
 			go c.ask(get(c.version, 1, "block"))
-			await(t, catalog.started)
+			mcptest.Await(t, catalog.started)
 		}
 		for _, version := range eras {
 			c := dialHTTP(t, h, version, "")
@@ -181,7 +182,7 @@ func TestHTTPCancellation(t *testing.T) {
 			c.ctx, disconnect = context.WithCancel(c.ctx)
 			start(c)
 			disconnect()
-			await(t, catalog.cancelled)
+			mcptest.Await(t, catalog.cancelled)
 		}
 		c := dialHTTP(t, h, oldest, "")
 		start(c)
@@ -189,11 +190,11 @@ func TestHTTPCancellation(t *testing.T) {
 		synctest.Wait()
 		equal(t, len(catalog.cancelled), 0)
 		c.ask(cancellation(1))
-		await(t, catalog.cancelled)
+		mcptest.Await(t, catalog.cancelled)
 		synctest.Wait()
 		start(c)
 		c.do(http.MethodDelete, "")
-		await(t, catalog.cancelled)
+		mcptest.Await(t, catalog.cancelled)
 		synctest.Wait()
 		equal(t, len(h.running.sessions), 0)
 	})

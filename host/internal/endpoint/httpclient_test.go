@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
 )
@@ -124,7 +125,7 @@ func (c *webClient) subscribe() (first string, events chan string) {
 	}()
 	events = make(chan string, 100)
 	go readEvents(read, events)
-	return await(c.t, events), events
+	return mcptest.Await(c.t, events), events
 }
 
 func readEvents(body io.Reader, events chan<- string) {

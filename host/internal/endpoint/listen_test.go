@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 )
 
 // pipeListener is a network in memory, so that a real server's timeouts run on a fake clock.
@@ -93,19 +95,19 @@ func TestServeDrains(t *testing.T) {
 			equal(t, len(streamed)+len(ended), 0)
 			go func() { answered <- must(io.ReadAll(l.send(c.request(http.MethodPost, get(newest, 2, "block"))))) }()
 			l.dial()
-			await(t, catalog.started)
+			mcptest.Await(t, catalog.started)
 			synctest.Wait()
 
 			start := time.Now()
 			stop()
-			contains(t, string(await(t, streamed)), `"id":1,"result"`)
+			contains(t, string(mcptest.Await(t, streamed)), `"id":1,"result"`)
 			if finishes {
 				close(catalog.proceed)
-				contains(t, string(await(t, answered)), "a: hi")
+				contains(t, string(mcptest.Await(t, answered)), "a: hi")
 			} else {
-				await(t, catalog.cancelled)
+				mcptest.Await(t, catalog.cancelled)
 			}
-			equal(t, await(t, stopped), nil)
+			equal(t, mcptest.Await(t, stopped), nil)
 			equal(t, time.Since(start) < time.Second, finishes)
 		})
 	}

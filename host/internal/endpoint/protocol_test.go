@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 	"github.com/promptcell/promptcell/host/internal/endpoint/profile"
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/internal/testenv"
@@ -163,23 +163,12 @@ func transports(t *testing.T, options Options) map[string]func(*fixture) mcp.Tra
 	}
 }
 
-func connectClient(t *testing.T, transport mcp.Transport, version string) (*mcp.ClientSession, chan struct{}) {
-	changes := make(chan struct{}, 100)
-	client := mcp.NewClient(&mcp.Implementation{Name: "tester"}, &mcp.ClientOptions{
-		PromptListChangedHandler: func(context.Context, *mcp.PromptListChangedRequest) { changes <- struct{}{} },
-	})
-	session := must(client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}))
-	t.Cleanup(func() { _ = session.Close() })
-	equal(t, session.InitializeResult().ProtocolVersion, version)
-	return session, changes
-}
-
 func TestOfficialClient(t *testing.T) {
 	for name, transport := range transports(t, Options{}) {
 		for _, version := range versions {
 			t.Run(version+"/"+name, func(t *testing.T) {
 				catalog := newFixture("a")
-				session, changes := connectClient(t, transport(catalog), version)
+				session := mcptest.Connect(t, transport(catalog), version)
 				result := must(session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "écho", Arguments: map[string]string{"text": "<\"é\"\n>"}}))
 				equal(t, result.Messages[0].Content.(*mcp.TextContent).Text, "a: <\"é\"\n>")
 				if _, err := session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "absent"}); err == nil {
@@ -192,7 +181,7 @@ func TestOfficialClient(t *testing.T) {
 				equal(t, fmt.Sprint(completion.Completion), "{true 2 [a/echo/text/h/dry]}")
 
 				catalog.set(manyPrompts(2500)...)
-				await(t, changes)
+				mcptest.Await(t, session.Changes)
 				listed := 0
 				for p, err := range session.Prompts(t.Context(), nil) {
 					equal(t, must(p, err).Name, fmt.Sprintf("p%05d", listed))
@@ -208,7 +197,7 @@ func TestProfiles(t *testing.T) {
 	for _, transport := range transports(t, Options{Profile: profile.Zed}) {
 		catalog := newFixture("a")
 		catalog.set(prompt("media", "1"), &model.Prompt{Description: wire.Description{Name: "plain"}})
-		session, _ := connectClient(t, transport(catalog), lastWithSessions)
+		session := mcptest.Connect(t, transport(catalog), lastWithSessions)
 		equal(t, len(must(session.ListPrompts(t.Context(), nil)).Prompts[0].Arguments), 1)
 		result := must(session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "media", Arguments: map[string]string{"text": "tone=dry hi there"}}))
 		contains(t, result.Messages[0].Content.(*mcp.TextContent).Text, "a: hi there", "[assistant]", "file:///notes")

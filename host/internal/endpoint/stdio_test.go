@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
 )
@@ -53,7 +54,7 @@ func (c *pipeClient) send(line string) { _, _ = io.WriteString(c.in, line+"\n") 
 
 func (c *pipeClient) next() string {
 	c.t.Helper()
-	return await(c.t, c.lines)
+	return mcptest.Await(c.t, c.lines)
 }
 
 func (c *pipeClient) ask(line string) string {
@@ -93,7 +94,7 @@ func TestStdioAnswersTheHandshakeWhileLoading(t *testing.T) {
 		c.quiet()
 		close(catalog.loaded)
 		contains(t, c.next(), `"name":"echo"`)
-		equal(t, await(t, c.stopped), nil)
+		equal(t, mcptest.Await(t, c.stopped), nil)
 	})
 }
 
@@ -146,7 +147,7 @@ func TestStdioStopsReadingWhenFull(t *testing.T) {
 		for range 100 {
 			contains(t, c.next(), `"result"`)
 		}
-		equal(t, await(t, c.stopped), nil)
+		equal(t, mcptest.Await(t, c.stopped), nil)
 	})
 }
 
@@ -158,7 +159,7 @@ func TestStdioCancellation(t *testing.T) {
 		contains(t, c.ask(get(batching, 1, "echo")), `"id":1,"error":{"code":-32600`)
 		contains(t, c.ask(get(batching, 2, "echo")), `"id":2,"result"`)
 		c.send(cancellation(1))
-		await(t, catalog.cancelled)
+		mcptest.Await(t, catalog.cancelled)
 		c.quiet()
 
 		c.send("[" + get(batching, 1, "block") + "," + get(batching, 2, "echo") + "]")
@@ -182,7 +183,7 @@ func TestStdioDrains(t *testing.T) {
 		catalog.proceed <- struct{}{}
 		contains(t, c.next(), `"result"`)
 		contains(t, c.next(), "cancelled")
-		equal(t, await(t, c.stopped), nil)
+		equal(t, mcptest.Await(t, c.stopped), nil)
 		equal(t, time.Since(start), drainTime)
 	})
 }
@@ -191,7 +192,7 @@ func TestStdioEndsWithItsCatalog(t *testing.T) {
 	catalog := newFixture("a")
 	c := dialStdio(t, catalog, oldest)
 	close(catalog.done)
-	equal(t, await(t, c.stopped), nil)
+	equal(t, mcptest.Await(t, c.stopped), nil)
 }
 
 func TestStdioStopsThoughTheClientDoesNotRead(t *testing.T) {
