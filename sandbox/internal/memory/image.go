@@ -36,7 +36,10 @@ func (s *System) tracksCorrectly() bool {
 	if m.Resize(4*page) != nil {
 		return false
 	}
-	m.space[page], m.space[3*page] = m.space[0], m.space[0]
+	m.space[page] = m.space[0]
+	m.Survey()
+	m.Survey()
+	m.space[3*page] = 1
 	m.Survey()
 	return len(m.written) == 2 && m.written[0] == span{page, 2 * page} && m.written[1] == span{3 * page, 4 * page}
 }

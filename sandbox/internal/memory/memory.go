@@ -37,6 +37,7 @@ type Memory struct {
 	surveyed bool   // written is up to date
 	private  int    // bytes in written
 	shared   int    // bytes of the image that are mapped
+	faults   int64  // the process's page faults before written was found, or 0
 	settles  int
 }
 
@@ -56,7 +57,7 @@ func (s *System) New(image *Image, capacity int) (*Memory, error) {
 
 // Adopt makes image what the next Restore goes back to.
 func (m *Memory) Adopt(image *Image) error {
-	m.image, m.surveyed = image, false
+	m.image, m.surveyed, m.faults = image, false, 0
 	if m.pages == nil || len(image.data) == 0 {
 		return nil
 	}
@@ -89,7 +90,7 @@ func (m *Memory) Resident() int { return m.private + m.shared }
 
 // Survey finds the pages that have been written.
 func (m *Memory) Survey() {
-	if m.pages == nil || !m.pages.scan(m) {
+	if m.pages == nil || !m.pages.update(m) {
 		m.written = append(m.written[:0], span{0, m.reach})
 		m.private, m.shared = m.reach, 0
 	}

@@ -99,6 +99,21 @@ func TestManyScatteredPagesAreAllRestored(t *testing.T) {
 	})
 }
 
+// Calls that write only to pages that were written before cause no page fault.
+func TestNewPageAfterQuietCallsIsRestored(t *testing.T) {
+	base := bytes.Repeat([]byte{1}, 2*wasmPage)
+	m, clean := newMemory(t, trackingSystem(t), base, 2*len(base)), Unchanged(2*len(base))
+	want := append(bytes.Clone(base), make([]byte, len(base))...)
+	for call := range 10 * len(want) / block {
+		must(t, m.Restore(&clean))
+		if !bytes.Equal(m.Bytes(), want) {
+			t.Fatalf("call %d sees what an earlier one left", call)
+		}
+		m.Bytes()[call/10*block] = 2
+		must(t, m.Settle())
+	}
+}
+
 func TestDeltaHoldsOnlyWhatChanged(t *testing.T) {
 	bothSystems(t, func(t *testing.T, s *System) {
 		base := bytes.Repeat([]byte{1}, 16*wasmPage)

@@ -83,7 +83,33 @@ func openTracker() *tracker {
 
 func (t *tracker) close() { _ = unix.Close(t.pagemap) }
 
-// scan fills in m's written pages and sizes, and reports whether it could.
+// update brings m's written pages and sizes up to date, and reports whether it could.
+//
+// A mapping gets a page of its own only through a page fault, and keeps it
+// until it is dropped. So while the process has had no fault, the last scan
+// still holds, and asking that is several times cheaper than scanning.
+func (t *tracker) update(m *Memory) bool {
+	faults := pageFaults()
+	if faults != 0 && faults == m.faults {
+		return true
+	}
+	m.faults = 0
+	if !t.scan(m) {
+		return false
+	}
+	m.faults = faults
+	return true
+}
+
+// pageFaults counts those of all the process's threads, or returns 0.
+func pageFaults() int64 {
+	var usage unix.Rusage
+	if unix.Getrusage(unix.RUSAGE_SELF, &usage) != nil {
+		return 0
+	}
+	return usage.Minflt + usage.Majflt
+}
+
 func (t *tracker) scan(m *Memory) bool {
 	m.written, m.private, m.shared = m.written[:0], 0, 0
 	var regions [128]pageRegion

@@ -10,9 +10,9 @@ type (
 	imageFile struct{}
 )
 
-func openTracker() *tracker        { return nil }
-func (*tracker) scan(*Memory) bool { return false }
-func (*tracker) close()            {}
+func openTracker() *tracker          { return nil }
+func (*tracker) update(*Memory) bool { return false }
+func (*tracker) close()              {}
 
 func newImageFile([]byte) (imageFile, []byte, error) { return imageFile{}, nil, errors.ErrUnsupported }
 func (imageFile) mapOver([]byte) error               { return errors.ErrUnsupported }
