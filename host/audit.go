@@ -18,6 +18,8 @@ type (
 	// AuditOptions name a File for the records, a Sink function, or both. Archive, a folder,
 	// and Key, a secret, make calls replayable; with a File they are kept beside it by default.
 	AuditOptions = audit.Options
+	// Verdict says how a replay compares with its record.
+	Verdict = audit.Verdict
 	// AuditSummary is the number of records in a log that verifies, and the hash at its head.
 	AuditSummary = chain.Summary
 	// ReplayOptions name the Files to replay and, optionally, one ID, the sensitive Values,

@@ -17,8 +17,10 @@ type (
 	// Lock lists reviewed prompts. UnmarshalText and MarshalText read and write it as TOML,
 	// Approve replaces the list, Check tests one prompt against it, and Diff a whole catalog.
 	Lock = lock.Lock
-	// Diff is the Changes between a lock and a catalog, each with its prompt, class and details.
+	// Diff is the Changes between a lock and a catalog, and whether the engine differs.
 	Diff = lock.Diff
+	// Change is how one prompt differs: its gravest Class, and the Details.
+	Change = lock.Change
 	// ExportOptions are the server's Name and Version, and its URL, its Command or both.
 	ExportOptions = mcpdesc.Server
 )

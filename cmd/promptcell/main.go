@@ -45,6 +45,13 @@ a Claude Code, Gemini CLI or VS Code command, or a skill.`,
 		testCommand(app),
 		buildCommand(app),
 	)
+	addGroup(root, "Review and audit",
+		showCommand(app),
+		lockCommand(app),
+		diffCommand(app),
+		exportCommand(app),
+		auditCommand(app),
+	)
 	addGroup(root, "Run a shared server",
 		tokenCommand(app),
 		pushCommand(app),

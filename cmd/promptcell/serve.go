@@ -27,6 +27,7 @@ type serve struct {
 	logFormat           string
 	logLevel            slog.Level
 	options             host.ServeOptions
+	governance          governance
 
 	log *server.Log
 }
@@ -51,6 +52,9 @@ With --http and tenants in the configuration, PATH can be left out.`,
 			if err := s.checkUsage(command); err != nil {
 				return err
 			}
+			if err := s.governance.checkStart(command, s.path); err != nil {
+				return err
+			}
 			return s.run(command.Context())
 		},
 	}
@@ -60,6 +64,7 @@ With --http and tenants in the configuration, PATH can be left out.`,
 
 func (s *serve) register(command *cobra.Command) {
 	s.Register(command)
+	s.governance.register(command)
 	flags := command.Flags()
 	flags.TextVar(&s.options.Profile, "for", host.AnyClient, "adapt to the limits of a `CLIENT`: gemini-cli or zed")
 	flags.StringSliceVar(&s.options.StdioCaller.Scopes, "scope", nil, "grant the stdio client a `SCOPE` (repeatable)")
@@ -118,7 +123,7 @@ func (s *serve) run(ctx context.Context) error {
 		return cli.Usagef("PATH is missing, and %s has no [[tenants]]", s.Config)
 	}
 	options := s.app.HostOptions(c)
-	options.Logger = s.log.Logger
+	options.Logger, options.Audit = s.log.Logger, s.governance.audit
 	if s.metrics != "" {
 		var stop func()
 		if options.MeterProvider, stop, err = server.ServeMetrics(s.metrics, s.log); err != nil {
@@ -174,10 +179,10 @@ func (s *serve) run(ctx context.Context) error {
 
 func (s *serve) tenantsOf(c *config.Config) ([]config.Tenant, error) {
 	if s.http != "" {
-		return c.All(s.path, s.AllowLinks)
+		return s.governance.apply(c.All(s.path, s.AllowLinks))
 	}
 	only := []config.Tenant{c.Served(s.path, s.AllowLinks)}
-	return only, c.CheckPlacement(only)
+	return s.governance.apply(only, c.CheckPlacement(only))
 }
 
 func (s *serve) serveStdio(ctx context.Context, tenant *host.Tenant) error {

@@ -69,7 +69,7 @@ func (l *Lock) Diff(prompts []*model.Prompt, file string) Diff {
 	for _, old := range l.prompts {
 		if !present[old.Name] && (file == "" || old.Path == file) {
 			var c comparison
-			c.add(Breaking, "the prompt was removed; to retire a name, keep it and mark it deprecated first")
+			c.add(Breaking, "the prompt was removed")
 			diff.add(old.Name, c)
 		}
 	}
