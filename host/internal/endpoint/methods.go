@@ -24,6 +24,7 @@ func (s *server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		switch {
 		case c.IsForCatalog():
 			l.accept(c.ForSDK)
+			growStack(0)
 			if err := s.answer(c); err != nil {
 				return nil, rpcError(err)
 			}
@@ -40,6 +41,15 @@ func (s *server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return result, err
 	}
+}
+
+// growStack makes room for a call into the sandbox. The SDK starts a goroutine for each
+// request, and one copy of its stack while it is shallow costs less than several later.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [12 << 10]byte
+	return room[i]
 }
 
 func greeted(params *mcp.InitializeParams, result *mcp.InitializeResult) model.Client {
