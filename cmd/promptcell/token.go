@@ -37,8 +37,7 @@ for a [[tenants]] entry or, to guard a PATH, for the top of the configuration.`,
 			}
 			var random [32]byte
 			_, _ = rand.Read(random[:]) // documented never to fail
-			// The prefix lets secret scanners recognise a token.
-			secret := "pc_" + base64.RawURLEncoding.EncodeToString(random[:])
+			secret := config.TokenPrefix + base64.RawURLEncoding.EncodeToString(random[:])
 			token.SHA256 = sha256.Sum256([]byte(secret))
 			fmt.Fprintf(app.Out, "%s\ntokens = [%s]\n", secret, token.TOML())
 			if app.Out.IsTerminal() {

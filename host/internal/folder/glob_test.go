@@ -49,9 +49,16 @@ func TestGlob(t *testing.T) {
 	}
 }
 
+func TestAlternativesAfterAStar(t *testing.T) {
+	wantGlob(t, scan(t, inMemory("a.b.png", "a.png.png", "a.png.txt")), "t.j2", "*.{png,jpg}", "a.b.png a.png.png")
+}
+
 func TestRepetitivePatternsEnd(t *testing.T) {
 	l := scan(t, inMemory(strings.Repeat("a/", 50)+strings.Repeat("a", 200)))
-	for _, pattern := range []string{strings.Repeat("**/", 300), strings.Repeat("**/a/", 40), "**/" + strings.Repeat("*a", 90), strings.Repeat("*{a}", 200), strings.Repeat("**/{a}/", 40)} {
+	for _, pattern := range []string{
+		strings.Repeat("**/", 300), strings.Repeat("**/a/", 40), "**/" + strings.Repeat("*a", 90),
+		"**/" + strings.Repeat("*{a}", 90), "**/" + strings.Repeat("*{a,a}", 8), strings.Repeat("**/{a}/", 20),
+	} {
 		if got, _ := l.Glob("t.j2", pattern+"b"); len(got) > 0 {
 			t.Errorf("%q matches %q", pattern, got)
 		}

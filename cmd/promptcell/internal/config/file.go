@@ -119,7 +119,7 @@ func (f *file) line(number int) string {
 func (f *file) fail(line int, message string) {
 	at := host.Location{File: f.path, Line: line, Excerpt: f.line(line)}
 	// Problems end up in logs, and these lines can hold a pasted token or a password.
-	for _, mark := range []string{"sha256", "token", "user", "password", "postgres", "@"} {
+	for _, mark := range []string{"sha256", "token", "user", "password", "postgres", "@", TokenPrefix} {
 		if strings.Contains(strings.ToLower(at.Excerpt), mark) {
 			at.Excerpt = ""
 		}

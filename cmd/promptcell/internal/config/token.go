@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// TokenPrefix starts the tokens that promptcell makes, so that a leaked one can be recognised.
+const TokenPrefix = "pc_"
+
 // tokenSet holds the hashes seen so far: a token must name one user of one tenant.
 type tokenSet map[[sha256.Size]byte]bool
 
