@@ -10,6 +10,17 @@ type Convention int
 
 const (
 	// Native is the convention of a module that imports from "promptcell:v1".
+	//
+	// An export has the type (size i32) -> i32. It is given the input's length,
+	// and returns 0 unless it failed; its output then explains why. If there is
+	// one named warm, it runs once, before the snapshot. The imports are:
+	//
+	//	read(ptr i32)        copies the input, or the last lookup's answer, to ptr
+	//	write(ptr, len i32)  appends to the output
+	//	lookup(name_ptr, name_len, input_ptr, input_len i32) -> i32
+	//
+	// The last returns the answer's length, or -(n+1) if read would give an
+	// error message of n bytes.
 	Native Convention = iota + 1
 	// Extism is the convention of any other module.
 	Extism

@@ -10,9 +10,6 @@ import (
 )
 
 // nativeModule is what a module of the native convention imports from.
-//
-// An export is f(size i32) -> i32. It is given the input's length, and returns
-// 0 unless it failed, in which case its output is taken as its explanation.
 const nativeModule = nativePrefix + "1"
 
 func nativeFunctions() []hostFunction {
