@@ -155,6 +155,9 @@ func (t *tomlReader) value(v *unstable.Node) *yaml.Node {
 		for n.Kind, n.Style = yaml.MappingNode, inline; children.Next(); {
 			t.keyValue(n, children.Node())
 		}
+		if len(n.Content) > 0 {
+			n.Line = n.Content[0].Line
+		}
 	case unstable.Bool:
 		n.Tag, n.Value = "!!bool", string(v.Data)
 	case unstable.Integer:

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 
@@ -72,7 +73,7 @@ func (c *compiler) block(n node) statement {
 func (s *scope) runBlock(name string, from int) (found bool) {
 	for i := from; i < len(s.page.blocks); i++ {
 		if b := s.page.blocks[i]; b.name == name {
-			if b.required && from == 0 {
+			if b.required && from == 0 && !slices.ContainsFunc(s.page.blocks[i+1:], func(b *block) bool { return b.name == name }) {
 				b.at.fail("the block %s is required, and no template fills it", wire.Quote(name))
 			}
 			inner := s.child()
@@ -159,11 +160,22 @@ func (c *compiler) include(n node) statement {
 			names = []Value{v}
 		}
 		if t := s.open(at, names, optional); t != nil {
-			s.enter(at)
-			t.run(s.child())
-			s.leave()
+			s.include(at, t)
 		}
 		return flowOn
+	}
+}
+
+// include keeps the template's macros, as MiniJinja does, but not its variables.
+func (s *scope) include(at place, t *Template) {
+	inner := s.child()
+	s.enter(at)
+	t.run(inner)
+	s.leave()
+	for _, b := range inner.vars {
+		if _, isMacro := b.value.Raw().(*macro); isMacro {
+			s.set(b.name, b.value)
+		}
 	}
 }
 
@@ -192,7 +204,7 @@ func (c *compiler) alias(n node) string {
 	if !n.is("Var") {
 		c.place(n).fail("an import needs a plain name here")
 	}
-	return n.text("ID")
+	return c.template.names.bind(n.text("ID"))
 }
 
 func (c *compiler) importNames(n node) statement {

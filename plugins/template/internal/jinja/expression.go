@@ -83,6 +83,7 @@ func (c *compiler) variable(n node, t tolerance) expression {
 	if name == "caller" {
 		c.callerUses++
 	}
+	c.template.names.use(mention{name, at.offset, t == missingNames})
 	return func(s *scope) Value {
 		v, declared := s.find(name)
 		switch {
@@ -124,7 +125,11 @@ func member(of, key Value) Value {
 			return character(text, index)
 		}
 	}
-	return of.GetItem(key)
+	v := of.GetItem(key)
+	if name, isName := key.AsString(); isName && v.IsUndefined() {
+		return of.GetAttr(name)
+	}
+	return v
 }
 
 func (s *scope) keyHint(of Value, name string) string {

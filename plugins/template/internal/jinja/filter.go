@@ -103,6 +103,9 @@ func (c *compiler) filterExpression(n node) expression {
 func defaultFilter(c *Call, v Value) Value {
 	args := c.Bind(0, "default_value", "boolean")
 	if v.IsUndefined() || (args[1].IsTrue() && !v.IsTrue()) {
+		if !c.Has(0, "default_value") {
+			return str("")
+		}
 		return args[0]
 	}
 	return v

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
@@ -14,7 +15,7 @@ func listFilter(name string) filter {
 	case "list":
 		return onList(library(filters.FilterList, 0))
 	case "sort":
-		return onList(library(filters.FilterSort, 0, "reverse", "case_sensitive", "attribute"))
+		return onList(sortFilter)
 	case "unique":
 		return onList(library(filters.FilterUnique, 0, "case_sensitive", "attribute"))
 	case "groupby":
@@ -38,7 +39,7 @@ func listFilter(name string) filter {
 	case "chain":
 		return chainFilter
 	case "reverse":
-		return library(filters.FilterReverse, 0)
+		return reverseFilter
 	case "first":
 		return end(0)
 	case "last":
@@ -67,6 +68,13 @@ func onList(f filter) filter {
 		}
 		return f(c, list(all))
 	}
+}
+
+func sortFilter(c *Call, v Value) Value {
+	if slices.ContainsFunc(v.Iter(), Value.IsUndefined) {
+		c.Fail("cannot order an absent value; leave those out with select")
+	}
+	return library(filters.FilterSort, 0, "reverse", "case_sensitive", "attribute")(c, v)
 }
 
 func counted(f filters.FilterFunc, parameter string) filter {

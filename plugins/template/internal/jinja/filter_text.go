@@ -18,7 +18,7 @@ func textFilter(name string) filter {
 	case "title":
 		return onText(library(filters.FilterTitle, 0))
 	case "capitalize":
-		return onText(library(filters.FilterCapitalize, 0))
+		return onText(capitalizeFilter)
 	case "escape", "e":
 		return onText(library(filters.FilterEscape, 0))
 	case "string", "safe":
@@ -82,6 +82,29 @@ func fence(v, language Value) Value {
 	// The language may be a value too: a line break or a backtick in it would undo the fence.
 	words := strings.FieldsFunc(textOr(language, ""), func(r rune) bool { return r == '`' || unicode.IsSpace(r) || unicode.IsControl(r) })
 	return str(ticks + strings.Join(words, "-") + "\n" + text + lastBreak + ticks)
+}
+
+// capitalizeFilter and reverseFilter avoid the library's four bytes a character.
+func capitalizeFilter(c *Call, v Value) Value {
+	c.Bind(0)
+	text := Text(v)
+	first := byteOffset(text, 1)
+	return str(strings.ToUpper(text[:first]) + strings.ToLower(text[first:]))
+}
+
+func reverseFilter(c *Call, v Value) Value {
+	text, isText := v.AsString()
+	if !isText {
+		return onList(library(filters.FilterReverse, 0))(c, v)
+	}
+	c.Bind(0)
+	var out strings.Builder
+	for out.Grow(len(text)); text != ""; {
+		last := byteOffset(text, -1)
+		out.WriteString(text[last:])
+		text = text[:last]
+	}
+	return str(out.String())
 }
 
 func formatFilter(c *Call, format Value) Value {

@@ -2,6 +2,9 @@ package jinja
 
 import "github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 
+// functionNames lists the functions that need no Env.
+const functionNames = "range dict namespace cycler joiner fence"
+
 func (s *scope) function(name string) Function {
 	switch name {
 	case "range":

@@ -22,9 +22,9 @@ type macro struct {
 }
 
 func (c *compiler) macroCode(n node) *macroCode {
-	code := &macroCode{name: n.text("Name")}
+	code := &macroCode{name: c.template.names.bind(n.text("Name"))}
 	for _, parameter := range n.children("Args") {
-		code.parameters = append(code.parameters, parameter.text("ID"))
+		code.parameters = append(code.parameters, c.template.names.bind(parameter.text("ID")))
 	}
 	for _, fallback := range n.children("Defaults") {
 		code.defaults = append(code.defaults, c.expression(fallback))

@@ -30,7 +30,7 @@ func (c *Call) method(v Value) Value {
 		result, known = c.stringMethod(v)
 	case v.IsUndefined():
 		// An absent argument acts as empty text, and stays absent if text comes of it.
-		if result, known = c.stringMethod(str("")); known && result.Kind() == value.KindString && !result.IsTrue() {
+		if result, known = c.stringMethod(v); known && result.Kind() == value.KindString && !result.IsTrue() {
 			result = Absent()
 		}
 	case v.Kind() == value.KindMap:

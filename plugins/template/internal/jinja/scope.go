@@ -68,7 +68,7 @@ func (s *scope) find(name string) (Value, bool) {
 }
 
 func (s *scope) hint(name string) string {
-	names := s.env.Names()
+	names := append(s.env.Names(), strings.Fields(functionNames)...)
 	for in := s; in != nil; in = in.parent {
 		for _, b := range in.vars {
 			names = append(names, b.name)

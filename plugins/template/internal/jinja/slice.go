@@ -37,10 +37,9 @@ func (b bounds) ofText(text string) string {
 	if b.part(b.step, 1) != 1 {
 		return string(pick([]rune(text), b))
 	}
-	length := int64(utf8.RuneCountInString(text))
-	start, stop, _ := b.resolve(length)
-	if length < int64(len(text)) {
-		start, stop = int64(byteOffset(text, start)), int64(byteOffset(text, stop))
+	start, stop := byteOffset(text, b.part(b.start, 0)), len(text)
+	if index := b.part(b.stop, int64(stop)); index < int64(stop) {
+		stop = byteOffset(text, index)
 	}
 	return text[start:max(start, stop)]
 }
@@ -92,8 +91,16 @@ func (b bounds) part(v Value, fallback int64) int64 {
 	return n
 }
 
-// byteOffset returns where the character with that index starts, or the text's length.
+// byteOffset returns where the character with that index starts, or the nearer end of the
+// text. A negative index counts from the end. The cost is that of the index, not the text.
 func byteOffset(text string, index int64) int {
+	if index < 0 {
+		for ; index < 0 && text != ""; index++ {
+			_, size := utf8.DecodeLastRuneInString(text)
+			text = text[:len(text)-size]
+		}
+		return len(text)
+	}
 	for offset := range text {
 		if index--; index < 0 {
 			return offset
@@ -103,13 +110,12 @@ func byteOffset(text string, index int64) int {
 }
 
 func character(text string, index int64) Value {
-	if index < 0 {
-		index += int64(utf8.RuneCountInString(text))
+	start, stop := byteOffset(text, index), len(text)
+	if index != -1 {
+		stop = byteOffset(text, index+1)
 	}
-	rest := text[byteOffset(text, index):]
-	if index < 0 || rest == "" {
+	if start >= stop {
 		return value.Undefined()
 	}
-	_, size := utf8.DecodeRuneInString(rest)
-	return str(rest[:size])
+	return str(text[start:stop])
 }

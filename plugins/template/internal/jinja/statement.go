@@ -142,7 +142,7 @@ func (c *compiler) target(n node) func(*scope, Value) {
 			space.entries.Set(name, v)
 		}
 	}
-	name := n.text("ID")
+	name := c.template.names.bind(n.text("ID"))
 	return func(s *scope, v Value) { s.set(name, v) }
 }
 

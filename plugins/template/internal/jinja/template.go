@@ -42,6 +42,7 @@ type Template struct {
 	// Optional are the literal names in an include that is a list or says "ignore missing".
 	Optional []Reference
 
+	names  names
 	body   statement
 	blocks []*block
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -50,7 +51,11 @@ func Load(from *wire.Source, host guest.Host) (*sdk.Plugin, []wire.Failure, erro
 	if err := l.compilePartials(t.main); err != nil {
 		return nil, nil, err
 	}
-	return plugin, l.warnings, nil
+	all := []*jinja.Template{t.main}
+	for _, name := range slices.Sorted(maps.Keys(t.partials)) {
+		all = append(all, t.partials[name])
+	}
+	return plugin, append(l.warnings, jinja.Undeclared(all, t.variables())...), nil
 }
 
 // locate gives a faulty declaration its line.

@@ -23,11 +23,16 @@ type render struct {
 func (r *render) HasSecrets() bool { return r.hasSecrets(r.call) }
 
 func (r *render) Names() []string {
-	names := strings.Fields("config arguments range dict namespace cycler joiner fence " + functionNames)
-	for _, a := range slices.Backward(r.header.Prompt.Arguments) {
-		names = slices.Insert(names, 0, a.Name)
+	return append(r.variables(), strings.Fields(functionNames)...)
+}
+
+// variables lists what Variable knows.
+func (t *template) variables() []string {
+	names := make([]string, 0, len(t.header.Prompt.Arguments)+2)
+	for _, a := range t.header.Prompt.Arguments {
+		names = append(names, a.Name)
 	}
-	return names
+	return append(names, "config", "arguments")
 }
 
 func (r *render) Variable(name string) (jinja.Value, bool) {

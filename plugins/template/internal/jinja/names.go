@@ -1,0 +1,63 @@
+package jinja
+
+import (
+	"slices"
+
+	"github.com/promptcell/promptcell/plugins/template/internal/source"
+	"github.com/promptcell/promptcell/sdk/spell"
+	"github.com/promptcell/promptcell/sdk/wire"
+)
+
+// mostNames bounds the lists in names, which are searched. A template with more gets no advice.
+const mostNames = 256
+
+// names holds the variables that a template sets and reads, each once.
+type names struct {
+	bound []string
+	used  []mention
+}
+
+type mention struct {
+	name    string
+	offset  int
+	guarded bool // by "is defined" or default
+}
+
+func (n *names) bind(name string) string {
+	if len(n.bound) < mostNames && !slices.Contains(n.bound, name) {
+		n.bound = append(n.bound, name)
+	}
+	return name
+}
+
+func (n *names) use(m mention) {
+	if len(n.used) < mostNames && !slices.ContainsFunc(n.used, func(other mention) bool { return other.name == m.name }) {
+		n.used = append(n.used, m)
+	}
+}
+
+// Undeclared warns of variables that no render of these templates could find, so that a
+// mistake in a rare branch shows before a user meets it. A name that is first tested with
+// "is defined" or given a default is reported only if it looks like a misspelt global.
+func Undeclared(templates []*Template, globals []string) (warnings []wire.Failure) {
+	known := map[string]bool{"loop": true, "caller": true}
+	for _, t := range templates {
+		if len(t.names.bound) == mostNames {
+			return nil
+		}
+		for _, name := range t.names.bound {
+			known[name] = true
+		}
+	}
+	for _, t := range templates {
+		for _, m := range t.names.used {
+			if known[m.name] || slices.Contains(globals, m.name) || len(warnings) == source.MostWarnings {
+				continue
+			}
+			if hint := spell.Hint(m.name, globals); hint != "" || !m.guarded {
+				warnings = append(warnings, *t.At(m.offset, "the variable "+wire.Quote(m.name)+" is not an argument and is never set"+hint))
+			}
+		}
+	}
+	return warnings
+}
