@@ -126,6 +126,8 @@ func (t *Tenant) catchUp(ctx context.Context) error {
 
 // serve installs a revision's catalog. The caller holds loadLock.
 func (t *Tenant) serve(ctx context.Context, r Revision, next *catalog.Catalog) {
+	// The revision is stored, so it is served and audited even if its publisher has hung up.
+	ctx = context.WithoutCancel(ctx)
 	// Clients that install notifies may ask at once, and must not get the fault.
 	t.follower.fault.Store(nil)
 	t.install(ctx, next)

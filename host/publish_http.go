@@ -83,8 +83,10 @@ func (x *publishRequest) history() {
 func (x *publishRequest) push() {
 	reserve, release := x.tenant.host.feed.uploads.Open()
 	defer release()
+	body := pacedBody{x.r.Body, http.NewResponseController(x.w), time.Now().Add(uploadTimeout)}
+	// The server's own deadline could pass while the push waits for its turn.
+	_ = body.connection.SetReadDeadline(body.deadline)
 	x.conclude(x.tenant.push(x.r.Context(), x.options(), func() (upload.Folder, error) {
-		body := pacedBody{x.r.Body, http.NewResponseController(x.w), time.Now().Add(uploadTimeout)}
 		files, err := upload.Read(body, x.tenant.uploadLimits(), reserve)
 		return upload.Folder{Files: files, Skill: x.query.Skill}, err
 	}))
