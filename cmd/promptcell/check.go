@@ -121,6 +121,10 @@ func tryPrompt(ctx context.Context, s *cli.Session, prompt *host.Prompt) []host.
 	arguments := sampleArguments(prompt)
 	result, err := s.Tenant.Render(ctx, host.Request{Name: prompt.Name, Arguments: arguments, Caller: s.Caller})
 	problems := host.ClientWarnings(prompt, result)
+	if err == nil && len(result.Messages) == 0 {
+		problems = append(problems, host.Problem{Location: host.Location{File: prompt.Path}, Warning: true, Message: fmt.Sprintf(
+			"prompt %q gives no messages (rendered with %s); add some text", prompt.Name, describeSample(prompt, arguments))})
+	}
 	failed, ok := errors.AsType[*host.Error](err)
 	if !ok || errors.Is(err, host.ErrInvalidArgument) {
 		return problems

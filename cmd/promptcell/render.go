@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
@@ -40,6 +42,9 @@ Write @@ for a value that starts with @.`,
 			cli.PrintLog(app.Err, result.Usage.Log)
 			if asJSON {
 				return app.PrintJSON(result)
+			}
+			if len(result.Messages) == 0 {
+				fmt.Fprintln(app.Err, "the prompt gave no messages")
 			}
 			return cli.PrintMessages(app.Out, result.Messages)
 		},

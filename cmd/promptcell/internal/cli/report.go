@@ -8,17 +8,19 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/config"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/place"
 	"github.com/promptcell/promptcell/internal/text"
 )
 
 // Base returns the folder that the files of a PATH are named from, as short as PATH itself.
 func Base(path string) string {
-	root := config.Root(path)
+	root := place.Root(path)
 	for _, short := range []string{path, filepath.Dir(path)} {
-		if config.SameFile(short, root) {
+		if place.SameFile(short, root) {
 			return short
 		}
 	}
@@ -41,10 +43,24 @@ func PrintProblems(w io.Writer, base string, problems ...host.Problem) {
 		out.WriteString(problem.String() + "\n")
 		if at := problem.Location; strings.TrimSpace(at.Excerpt) != "" && at.Line > 0 {
 			fmt.Fprintf(&out, "%5d | %s\n", at.Line, text.Line(at.Excerpt))
+			if !problem.Warning {
+				indent(&out, pointOutOddSpace(at.Excerpt))
+			}
 		}
 		indent(&out, problem.Detail)
 	}
 	_, _ = io.WriteString(w, text.Printable(out.String()))
+}
+
+// pointOutOddSpace names a character that came with pasted text and passes for a space or for
+// nothing. Parsers refuse one in words that fit nothing to be seen on the line.
+func pointOutOddSpace(line string) string {
+	for i, r := range []rune(line) {
+		if r != ' ' && unicode.Is(unicode.Zs, r) || r == '\u200b' || r == '\ufeff' {
+			return fmt.Sprintf("column %d holds %U, which is not a plain space; if that is the fault, retype it", i+1, r)
+		}
+	}
+	return ""
 }
 
 // Errors returns the problems that are not warnings.

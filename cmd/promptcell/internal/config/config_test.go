@@ -190,9 +190,6 @@ func TestPlacement(t *testing.T) {
 			t.Errorf("%v gives %v", c, err)
 		}
 	}
-	if !Inside("alias/new/audit.log", "p") || Inside("p2/new.log", "p") {
-		t.Error("a file that does not exist yet is misplaced")
-	}
 
 	tenants := &Config{Tenants: []Tenant{{Name: "a", Dir: "p"}, {Name: "b", Dir: "alias"}}}
 	if all, err := tenants.All("alias", nil); err != nil || len(all) != 2 || tenants.Served("other", nil).Name != host.DefaultTenant {
