@@ -8,6 +8,7 @@ import (
 
 	"github.com/promptcell/promptcell/host"
 	"github.com/promptcell/promptcell/host/oidc"
+	"github.com/promptcell/promptcell/internal/place"
 )
 
 // Store says where pushed revisions are kept. Exactly one field is set, unless there is no file.
@@ -39,10 +40,10 @@ func (c *Config) checkStore(served []Tenant) error {
 			continue
 		}
 		for _, dir := range append([]string{tenant.Dir}, tenant.Options.AllowLinks...) {
-			if inUse && (Inside(c.Store.Dir, dir) || SameFile(c.Store.Dir, dir)) {
+			if inUse && (place.Inside(c.Store.Dir, dir) || place.SameFile(c.Store.Dir, dir)) {
 				return fmt.Errorf("the store %s is inside %s, which prompts can read; set dir under [store] to another place", c.Store.Dir, dir)
 			}
-			if c.Store.Postgres != "" && Inside(c.Path, dir) {
+			if c.Store.Postgres != "" && place.Inside(c.Path, dir) {
 				return fmt.Errorf("the configuration %s has a database's URL and is inside %s, which prompts can read; move it out", c.Path, dir)
 			}
 		}
