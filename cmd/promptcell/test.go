@@ -91,7 +91,8 @@ func (t *tester) run(ctx context.Context, path string) error {
 
 func (t *tester) load(ctx context.Context, h *host.Host, path string, options host.TenantOptions) (err error) {
 	root := t.runner.Root
-	if cases.IsFile(path) {
+	oneFile := cases.IsFile(path)
+	if oneFile {
 		path = root
 	}
 	done := t.app.Progress(cli.LoadingLabel)
@@ -109,7 +110,11 @@ func (t *tester) load(ctx context.Context, h *host.Host, path string, options ho
 	if done(); err != nil {
 		return err
 	}
-	t.report(cli.Errors(t.workspace.State().Problems)...)
+	state := t.workspace.State()
+	t.report(cli.Errors(state.Problems)...)
+	if oneFile && !state.BuildFailed {
+		t.errors = 0 // if the broken file is the one under test, its cases fail
+	}
 	for _, folder := range t.workspace.Outdated() {
 		folder = filepath.Join(root, folder)
 		fmt.Fprintf(t.app.Err, "note: testing the sources of %s, which its .wasm file does not match; run 'promptcell build %s' before serving it\n", folder, shellWord(folder))

@@ -53,7 +53,7 @@ func (assemblyScript) npm(ctx context.Context, label, dir string, args ...string
 		return err
 	}
 	// The packages need no install scripts, so none is given the chance to run.
-	env := []string{"NO_COLOR=1", "npm_config_ignore_scripts=true", "npm_config_update_notifier=false"}
+	env := []string{"npm_config_ignore_scripts=true", "npm_config_update_notifier=false"}
 	_, err := tool{
 		name:    "npm",
 		install: install,

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"go/parser"
 	"go/token"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -88,37 +88,43 @@ func (g goToolchain) compile(ctx context.Context, dir, output string) error {
 // prepare asks the go command, since packages may lie outside dir. If that fails, so will
 // the build, with a better message.
 func (g goToolchain) prepare(ctx context.Context, dir string) (Sources, error) {
-	listing, _ := g.run(ctx, dir, "list", "-e", "-deps", "-json=Dir,ImportPath,Standard,EmbedFiles,EmbedPatterns,Module", ".")
-	folders, files := []string{dir}, []string{filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum")}
-	var module struct{ Path, Dir string }
-	var missing []string
+	listing, _ := g.run(ctx, dir, "list", "-e", "-deps", "-json=Dir,ImportPath,EmbedFiles,EmbedPatterns,Module", ".")
+	packages := editablePackages(listing)
+	return func() []string {
+		paths := append(filesIn(dir, isGoSource), filepath.Join(dir, "go.mod"))
+		for _, p := range packages {
+			paths = append(paths, p.Module.GoMod, filepath.Join(p.Module.Dir, "go.sum"))
+			paths = append(append(paths, filesIn(p.Dir, isGoSource)...), p.embedded()...)
+		}
+		return paths
+	}, nil
+}
+
+// editablePackages leaves out the standard library and downloaded modules, and keeps the packages
+// of the plugin's own module that are imported before they are written.
+func editablePackages(listing []byte) []goPackage {
+	var editable, missing []goPackage
 	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
 		var p goPackage
 		if decoder.Decode(&p) != nil {
 			break
 		}
-		switch {
-		case p.Dir == "":
-			missing = append(missing, p.ImportPath)
-		case p.Module != nil && (p.Module.Main || p.Module.Replace != nil):
-			folders, files = append(folders, p.Dir), append(files, p.otherFiles()...)
-			module.Path, module.Dir = p.Module.Path, p.Module.Dir // the plugin's own package comes last
+		if p.Dir == "" {
+			missing = append(missing, p)
+		} else if p.Module != nil && (p.Module.Main || p.Module.Replace != nil) {
+			editable = append(editable, p)
 		}
 	}
-	for _, path := range missing {
-		if below, found := strings.CutPrefix(path, module.Path+"/"); found {
-			folders = append(folders, filepath.Join(module.Dir, below))
+	if len(editable) == 0 {
+		return nil
+	}
+	module := editable[len(editable)-1].Module // the plugin's package is listed last
+	for _, p := range missing {
+		if below, found := strings.CutPrefix(p.ImportPath, module.Path+"/"); found {
+			editable = append(editable, goPackage{Dir: filepath.Join(module.Dir, below), Module: module})
 		}
 	}
-	slices.Sort(files)
-	files = slices.Compact(files)
-	return func() []string {
-		paths := slices.Clone(files)
-		for _, folder := range folders {
-			paths = append(paths, filesIn(folder, isGoSource)...)
-		}
-		return paths
-	}, nil
+	return editable
 }
 
 type goPackage struct {
@@ -131,12 +137,21 @@ type goPackage struct {
 	}
 }
 
-// otherFiles includes the folders of embedded files, whose time changes when one is added.
-func (p *goPackage) otherFiles() []string {
-	files := []string{p.Module.GoMod, filepath.Join(p.Module.Dir, "go.sum")}
-	for _, name := range slices.Concat(p.EmbedFiles, p.EmbedPatterns) {
-		file := filepath.Join(p.Dir, strings.TrimPrefix(name, "all:"))
-		files = append(files, file, filepath.Dir(file))
+// embedded returns the files that the package's go:embed patterns match now.
+func (p *goPackage) embedded() []string {
+	var files []string
+	for _, pattern := range p.EmbedPatterns {
+		matches, _ := fs.Glob(os.DirFS(p.Dir), strings.TrimPrefix(pattern, "all:"))
+		for _, match := range matches {
+			Walk(filepath.Join(p.Dir, match), func(path string, entry fs.DirEntry) {
+				if !entry.IsDir() {
+					files = append(files, path)
+				}
+			})
+		}
+	}
+	for _, name := range p.EmbedFiles { // with all:, these include names that Walk passes over
+		files = append(files, filepath.Join(p.Dir, name))
 	}
 	return files
 }

@@ -59,7 +59,8 @@ func (t tool) run(ctx context.Context, label, dir string, env []string, args ...
 		return nil, ctx.Err()
 	}
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
-		output := strings.TrimSpace(strings.ReplaceAll(stderr.String()+string(stdout), "\r\n", "\n"))
+		// asc writes colours into a pipe when CI is set.
+		output := strings.TrimSpace(regexp.MustCompile(`\r|\x1b\[[\d;]*m`).ReplaceAllString(stderr.String()+string(stdout), ""))
 		return nil, &BuildError{Summary: label + " failed", Output: output, Faults: t.faults(dir, output)}
 	}
 	return stdout, err

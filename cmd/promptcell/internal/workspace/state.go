@@ -18,6 +18,8 @@ type State struct {
 	Loading bool
 	// Building is the folder, below the root, of the plugin being built, if any.
 	Building string
+	// BuildFailed is set if any plugin's sources do not give a module that loads.
+	BuildFailed bool
 
 	built map[string]*host.Prompt
 }
@@ -47,7 +49,7 @@ type parts struct {
 }
 
 func (p *parts) merge() *State {
-	s := &State{Loading: !p.loaded, Building: p.building, built: map[string]*host.Prompt{}}
+	s := &State{Loading: !p.loaded, Building: p.building, BuildFailed: p.builds.Err() != nil, built: map[string]*host.Prompt{}}
 	s.Prompts, s.Problems = slices.Clone(p.builds.Prompts), slices.Clone(p.builds.Problems)
 	for _, prompt := range s.Prompts {
 		s.built[prompt.Name] = prompt

@@ -49,7 +49,7 @@ export class Form {
     for (const [name, { argument, control, complaint }] of this.#fields) {
       const isAtFault = error?.argument === name && (typed.has(name) || !isRequired(argument));
       control.setAttribute("aria-invalid", isAtFault);
-      setText(complaint, isAtFault ? error.message : "");
+      setText(complaint, isAtFault ? withoutName(error.message, name) : "");
     }
   }
 
@@ -90,6 +90,13 @@ export class Form {
     const row = make("div.field", null, head, box, complaint, aside, make("p.hint", { id: `${id}-hint` }, argument.description));
     return { argument, control, complaint, row };
   }
+}
+
+// Under its own field, an error need not say which argument it is about.
+function withoutName(message, name) {
+  if (message === `missing required argument "${name}"`) return "Required";
+  const prefix = `argument "${name}"`;
+  return message.startsWith(prefix) ? message.slice(prefix.length).replace(/^:? ./, (start) => start.at(-1).toUpperCase()) : message;
 }
 
 function controlFor(argument) {

@@ -8,7 +8,7 @@ export function problemCard({ kind, message, warning, file, line, excerpt, detai
     warning ? "div.problem.warning" : "div.problem",
     null,
     make("div.source", null, make("span.kind", null, kind ?? (warning ? "warning" : "error")), file && make("code", null, line ? `${file}:${line}` : file)),
-    make("p", null, message),
+    make("p", null, message.replace(`${kind} at ${file}:${line}: `, "")),
     excerpt && make("pre.excerpt", null, make("span", { "aria-hidden": "true" }, String(line)), make("code", null, excerpt.slice(0, 1000))),
     detail && longText("pre.document", detail),
   );
@@ -26,7 +26,8 @@ export function showProblems(problems) {
   panel.hidden = !problems.length;
   panel.classList.toggle("warning", !errors.length);
   const counts = [errors.length && counted(errors.length, "error"), warnings.length && counted(warnings.length, "warning")];
-  setText(byId("problem-count"), counts.filter(Boolean).join(" and ") + (errors.length ? ". Where there is a last good version, it is shown." : ""));
+  setText(byId("problem-count"), counts.filter(Boolean).join(" and "));
+  byId("problem-note").hidden = !errors.length;
   byId("problem-list").replaceChildren(...[...errors, ...warnings].slice(0, mostProblems).map(problemCard));
   if (problems.length > mostProblems) byId("problem-list").append(make("p.hint", null, "Run promptcell check for the rest."));
 }
