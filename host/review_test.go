@@ -1,0 +1,82 @@
+package host_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/testenv"
+)
+
+func listAll(t testing.TB, tenant *host.Tenant) []*host.Prompt {
+	t.Helper()
+	prompts, err := tenant.List(t.Context(), host.Caller{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return prompts
+}
+
+func lockOf(t testing.TB, tenant *host.Tenant) string {
+	t.Helper()
+	var lock host.Lock
+	if err := lock.Approve(listAll(t, tenant), ""); err != nil {
+		t.Fatal(err)
+	}
+	written, _ := lock.MarshalText()
+	return string(written)
+}
+
+func TestLockedServesOnlyWhatIsApprovedAcrossReloads(t *testing.T) {
+	folder := files{"a.j2": `{% include "_voice.j2" %} A`, "_voice.j2": "Kindly", "b.md": "B"}
+	reviewer := serving(t, folder)
+	folder[host.LockName] = lockOf(t, reviewer)
+	tenant := addTenant(t, newHost(t, host.Options{Limits: patient}), "", host.TenantOptions{Locked: true}, folder)
+
+	folder["_voice.j2"], folder["b.md"], folder["c.md"] = "Rudely", "B edited", "C"
+	wantWords(t, problemText(load(t, tenant, folder)), `"a": its files`, `"b": it has changed`, `"c": it is not in the lock`)
+	wantText(t, tenant, "a", nil, "Kindly A")
+	wantText(t, tenant, "b", nil, "B")
+	wantFailure(t, tenant, "c", nil, host.ErrUnknownPrompt)
+
+	// A lock that approves neither the version on disk nor the one in use withdraws the prompt.
+	load(t, reviewer, files{"b.md": "B edited", "c.md": "C"})
+	approved := lockOf(t, reviewer)
+	folder[host.LockName] = approved
+	if got := promptNames(load(t, tenant, folder).Prompts); got != "b c" {
+		t.Errorf("serves %q", got)
+	}
+	wantText(t, tenant, "b", nil, "B edited")
+
+	for lock, words := range map[string]string{"": "is missing", approved + "<<<<<<< HEAD\n": "merge conflict", "format = 7": "upgrade"} {
+		if folder[host.LockName] = lock; lock == "" {
+			delete(folder, host.LockName)
+		}
+		report := load(t, tenant, folder)
+		if wantWords(t, problemText(report), words, "no prompt is served"); len(report.Prompts) > 0 {
+			t.Errorf("serves %q although the lock %s", promptNames(report.Prompts), words)
+		}
+		folder[host.LockName] = approved
+		load(t, tenant, folder)
+		wantText(t, tenant, "c", nil, "C")
+	}
+}
+
+func TestContentIsOnlyWhatThePromptCanRead(t *testing.T) {
+	tenant := serving(t, files{"a.j2": "A\r\n", "_voice.j2": "Kindly", "b.md": "B"})
+	for path, want := range map[string]string{"a.j2": "A\n", "_voice.j2": "Kindly", "b.md": ""} {
+		if got, ok := tenant.Content("a", path); string(got) != want || ok != (want != "") {
+			t.Errorf("%s: %q, %v", path, got, ok)
+		}
+	}
+}
+
+func TestInvisibleCharactersInAPluginsDeclarationAreFlagged(t *testing.T) {
+	// The replacement has the same length, so the module stays valid.
+	plugin := strings.Replace(string(testenv.Wat(t, string(testenv.Read(t, "testdata/stored/dice.wat")))), `"Dice"`, "\"D\u202e\"", 1)
+	report := load(t, serving(t, nil), files{"dice.wasm": plugin})
+	wantWords(t, problemText(report), `dice.wasm: warning: prompt "dice"`, "U+202E")
+	if len(report.Problems) != 1 || len(report.Prompts) != 2 {
+		t.Errorf("%+v", report)
+	}
+}
