@@ -13,6 +13,8 @@ import (
 const (
 	longestPattern   = 1024
 	mostAlternatives = 256
+	// mostMatching bounds names times alternatives over all of a listing's patterns.
+	mostMatching = 20_000_000
 )
 
 // glob is a pattern below a folder, whose name is not part of the pattern.
@@ -31,7 +33,10 @@ func (l *Listing) Glob(from, pattern string) ([]string, error) {
 	matches, known := l.globs[g]
 	if !known {
 		if dir := l.root.find(g.dir); dir != nil {
-			matches = g.match(dir)
+			matches = g.match(dir, &l.matching)
+		}
+		if l.matching > mostMatching {
+			return nil, errors.New("the folder's patterns take too long to match; start them with a subfolder's name, not with * or **")
 		}
 		l.globs[g] = matches
 	}
@@ -70,7 +75,9 @@ func alternatives(pattern string) int {
 	return product
 }
 
-func (g glob) match(dir *node) []string {
+// match adds to work as it goes, and stops early when that is past the bound.
+func (g glob) match(dir *node, work *int) []string {
+	cost := alternatives(g.pattern)
 	depth := strings.Count(g.pattern, "/")
 	if strings.Contains(g.pattern, "**") {
 		depth = mostDepth
@@ -80,6 +87,9 @@ func (g glob) match(dir *node) []string {
 	var matches []string
 	var visit func(n *node, name string, depth int)
 	visit = func(n *node, name string, depth int) {
+		if *work += cost; *work > mostMatching {
+			return
+		}
 		if n.isFile() && !isHidden(n.name) && !isReserved(n.name) && doublestar.MatchUnvalidated(g.pattern, name) {
 			matches = append(matches, n.path)
 		}
@@ -90,7 +100,7 @@ func (g glob) match(dir *node) []string {
 		}
 	}
 	for _, child := range dir.from(prefix) {
-		if !strings.HasPrefix(child.name, prefix) {
+		if !strings.HasPrefix(child.name, prefix) || *work > mostMatching {
 			break
 		}
 		visit(child, child.name, depth)

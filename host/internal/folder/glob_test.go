@@ -53,6 +53,17 @@ func TestAlternativesAfterAStar(t *testing.T) {
 	wantGlob(t, scan(t, inMemory("a.b.png", "a.png.png", "a.png.txt")), "t.j2", "*.{png,jpg}", "a.b.png a.png.png")
 }
 
+func TestMatchingIsBounded(t *testing.T) {
+	l := scan(t, inMemory("a.png", "b.png"))
+	l.matching = mostMatching - 3
+	for range 3 {
+		wantGlob(t, l, "t.j2", "*.png", "a.png b.png")
+	}
+	if got, err := l.Glob("t.j2", "?.png"); err == nil || got != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestRepetitivePatternsEnd(t *testing.T) {
 	l := scan(t, inMemory(strings.Repeat("a/", 50)+strings.Repeat("a", 200)))
 	for _, pattern := range []string{

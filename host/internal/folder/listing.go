@@ -24,6 +24,8 @@ type Listing struct {
 	mu sync.Mutex
 	*tree
 	globs map[glob][]string
+	// matching is the work that globs have taken.
+	matching int
 	// earlier holds what the scan before this one had read, by path.
 	earlier map[string]reading
 }

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -15,9 +16,10 @@ type survey struct {
 	// anchors are the root and the links. What they lead to can change with no event in a
 	// watched folder.
 	anchors []anchor
-	// folders counts the folders that were read.
-	folders int
-	took    time.Duration
+	// inUse is what foldersInUse gave for this look.
+	inUse    []string
+	readable bool
+	took     time.Duration
 }
 
 type anchor struct {
@@ -47,25 +49,25 @@ func targetOf(path string) target {
 // survey looks at the folder, calling watch, if not nil, for each folder before it is read.
 func (f *Folder) survey(ctx context.Context, seed maphash.Seed, watch func(place)) survey {
 	began := time.Now()
-	var s survey
+	s := survey{inUse: f.foldersInUse()}
 	watcher := &observer{folder: watch}
 	if f.path != "" {
 		s.anchors = []anchor{{f.path, targetOf(f.path)}}
 		watcher.link = func(link place) { s.anchors = append(s.anchors, anchor{link.onDisk(), targetOf(link.onDisk())}) }
 	}
 	if l, err := f.list(ctx, watcher); err == nil {
-		for _, dir := range f.foldersInUse() {
+		for _, dir := range s.inUse {
 			if n := l.root.find(dir); n != nil {
 				n.load()
 			}
 		}
-		s.sum, s.folders = l.sum(seed, began), len(l.loaded)
+		s.sum, s.readable = l.sum(seed, began), true
 	}
 	s.took = time.Since(began)
 	return s
 }
 
-// foldersInUse returns the folders that the patterns of a sole source have reached.
+// foldersInUse returns the subfolders that the patterns of a sole source have reached.
 func (f *Folder) foldersInUse() []string {
 	last := f.last.Load()
 	if last == nil || last.only == "" {
@@ -73,10 +75,11 @@ func (f *Folder) foldersInUse() []string {
 	}
 	last.mu.Lock()
 	defer last.mu.Unlock()
-	dirs := make([]string, len(last.loaded))
-	for i, dir := range last.loaded {
-		dirs[i] = dir.path
+	var dirs []string
+	for _, dir := range last.loaded[1:] {
+		dirs = append(dirs, dir.path)
 	}
+	slices.Sort(dirs)
 	return dirs
 }
 

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,8 +45,8 @@ func (f *Folder) watch(ctx context.Context, changed func(), newWatcher func() (*
 	defer w.disarm()
 	for w.arm(ctx); ctx.Err() == nil; w.arm(ctx) {
 		changed()
-		if len(f.foldersInUse()) > w.seen.folders && w.seen.folders > 0 && w.look(ctx).folders > w.seen.folders {
-			continue // a sole source has reached into folders that are not watched yet
+		if !slices.Equal(f.foldersInUse(), w.seen.inUse) {
+			continue // a sole source now reads from other folders than are watched
 		}
 		w.awaitChange(ctx)
 		w.awaitQuiet(ctx)
@@ -87,7 +88,7 @@ func (w *watch) arm(ctx context.Context) {
 			w.disarm()
 		}
 	})
-	if w.seen.folders == 0 {
+	if !w.seen.readable {
 		w.disarm()
 	}
 }
@@ -110,7 +111,7 @@ func (w *watch) awaitChange(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-w.errors: // events were lost
+		case <-w.errors: //nolint:errcheck // any error means that events were lost
 			return
 		case event := <-w.events:
 			if w.matters(event) {
@@ -144,7 +145,7 @@ func (w *watch) awaitQuiet(ctx context.Context) {
 			return
 		case <-deadline.C:
 			return
-		case <-w.errors:
+		case <-w.errors: //nolint:errcheck // a load is coming anyway
 		case event := <-w.events:
 			if w.matters(event) {
 				silence.Reset(quiet)

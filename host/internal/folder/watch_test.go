@@ -171,17 +171,17 @@ func TestWatchSurvivesCheckoutAndSlowCopies(t *testing.T) {
 
 func TestWatchOfOneFileReachesWhatItReads(t *testing.T) {
 	t.Parallel()
-	dir := files{"a.j2": "a", "assets/x/1.txt": "", "other/b.md": ""}.create(t)
+	dir := files{"a.j2": "a", "a/x/1.txt": "", "b/x/1.txt": ""}.create(t)
 	w := startWatch(t, open(t, filepath.Join(dir, "a.j2")), (*Folder).Watch, func(l *Listing) string {
-		matches, _ := l.Glob("a.j2", "assets/**")
+		matches, _ := l.Glob("a.j2", strings.TrimPrefix(served(l), "a=")+"/**")
 		return fmt.Sprint(served(l), matches)
 	})
-	w.await("a=a[assets/x/1.txt]")
+	w.await("a=a[a/x/1.txt]")
 	for _, s := range []step{
-		{write: files{"assets/x/2.txt": ""}, remove: "assets/x/1.txt", want: "a=a[assets/x/2.txt]"},
+		{write: files{"a/x/2.txt": ""}, remove: "a/x/1.txt", want: "a=a[a/x/2.txt]"},
 		{remove: "a.j2", want: "unreadable"},
-		{write: files{"a.j2": "b"}, want: "a=b[assets/x/2.txt]"},
-		{remove: "assets/x/2.txt", want: "a=b[]"},
+		{write: files{"a.j2": "b"}, want: "a=b[b/x/1.txt]"},
+		{remove: "b/x/1.txt", want: "a=b[]"},
 	} {
 		s.apply(t, dir)
 		w.await(s.want)

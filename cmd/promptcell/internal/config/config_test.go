@@ -209,3 +209,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheManualsExampleIsValid(t *testing.T) {
+	_, example, _ := strings.Cut(string(testenv.Read(t, testenv.Path("docs/configuration.md"))), "```toml")
+	example, _, _ = strings.Cut(example, "```")
+	if c := parse(t, example); len(c.Tenants) != 1 || c.Tenants[0].Options.Prompts["payroll"].Scope != "staff" {
+		t.Errorf("got %+v", c)
+	}
+}

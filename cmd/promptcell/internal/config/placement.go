@@ -70,20 +70,18 @@ func (c *Config) Served(path string, allowLinks []string) Tenant {
 // All returns the configured tenants and, unless path is empty, the one that serves it.
 func (c *Config) All(path string, allowLinks []string) ([]Tenant, error) {
 	all := slices.Clone(c.Tenants)
-	switch served := c.Served(path, allowLinks); {
+	served := c.Served(path, allowLinks)
+	switch i := slices.IndexFunc(all, func(t Tenant) bool { return t.Name == served.Name }); {
 	case path == "" && len(c.Default.Tokens) > 0:
 		return nil, fmt.Errorf("the tokens at the top of %s are for a PATH; give one, or move them to a [[tenants]] entry", c.Path)
 	case path == "":
+	case i < 0:
+		all = append(all, served)
+	case place.SameFile(all[i].Dir, path):
+		served.Tokens = slices.Concat(served.Tokens, c.Default.Tokens)
+		all[i] = served
 	default:
-		i := slices.IndexFunc(all, func(t Tenant) bool { return t.Name == served.Name })
-		if i < 0 {
-			all = append(all, served)
-		} else if place.SameFile(all[i].Dir, path) {
-			all[i] = served
-			all[i].Tokens = slices.Concat(served.Tokens, c.Default.Tokens)
-		} else {
-			return nil, fmt.Errorf("PATH is served as the tenant %q, which %s also has; rename that one, or leave PATH out", served.Name, c.Path)
-		}
+		return nil, fmt.Errorf("PATH is served as the tenant %q, which %s also has; rename that one, or leave PATH out", served.Name, c.Path)
 	}
 	return all, c.CheckPlacement(all)
 }
