@@ -50,8 +50,6 @@ type Info struct {
 	// InstanceBytes estimates the most that an instance holds on the Go heap,
 	// apart from its memory and call stack.
 	InstanceBytes int
-	// TableEntries is the most entries that the tables can hold.
-	TableEntries int
 }
 
 // Extern is an import or an export. Only imports have a Module, and only

@@ -170,7 +170,6 @@ func (m *module) readSection(id byte, r *reader) {
 // encode adds the injected parts and writes the module with and without its code.
 func (m *module) encode() (code, skeleton []byte) {
 	m.inject()
-	m.info.TableEntries = m.tableEntries + m.tableRoom
 	m.info.InstanceBytes = m.instanceBytes()
 	var head, tail writer
 	head.raw([]byte(preamble)...)
