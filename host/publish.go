@@ -239,7 +239,7 @@ func (t *Tenant) commit(ctx context.Context, change *store.Change, options PushO
 		return upload.Failure(ErrRefused, "the folder has no prompts, so nothing was published; to withdraw them all, use --allow-empty")
 	}
 	// A publisher who hangs up must not cut a commit short, with no one knowing how it ended.
-	timed, cancel := context.WithTimeout(context.WithoutCancel(ctx), transferTimeout)
+	timed, cancel := context.WithTimeout(t.host.life, transferTimeout)
 	defer cancel()
 	err := storeFailure(ctx, t.shelf().Fit(timed, change, t.options.Quota.HistoryBytes, options.Prune))
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {

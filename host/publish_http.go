@@ -84,8 +84,9 @@ func (x *publishRequest) push() {
 	reserve, release := x.tenant.host.feed.uploads.Open()
 	defer release()
 	body := pacedBody{x.r.Body, http.NewResponseController(x.w), time.Now().Add(uploadTimeout)}
-	// The server's own deadline could pass while the push waits for its turn.
+	// The server's own deadlines could pass while the push waits for its turn, or is checked.
 	_ = body.connection.SetReadDeadline(body.deadline)
+	_ = body.connection.SetWriteDeadline(time.Time{})
 	x.conclude(x.tenant.push(x.r.Context(), x.options(), func() (upload.Folder, error) {
 		files, err := upload.Read(body, x.tenant.uploadLimits(), reserve)
 		return upload.Folder{Files: files, Skill: x.query.Skill}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/promptcell/promptcell/host/pgstore"
 	"github.com/promptcell/promptcell/host/store"
 	"github.com/promptcell/promptcell/internal/pgtest"
+	"github.com/promptcell/promptcell/internal/testenv"
 )
 
 func open(t *testing.T, url string) *pgstore.Store {
@@ -24,19 +25,17 @@ func open(t *testing.T, url string) *pgstore.Store {
 	return s
 }
 
-// execute runs SQL behind the store's back, and returns the number of rows.
-func execute(t *testing.T, url, sql string) int64 {
+// execute runs SQL behind the store's back.
+func execute(t *testing.T, url, sql string) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer conn.Close(t.Context())
-	outcome, err := conn.Exec(t.Context(), sql)
-	if err != nil {
+	if _, err := conn.Exec(t.Context(), sql); err != nil {
 		t.Fatal(err)
 	}
-	return outcome.RowsAffected()
 }
 
 func TestPostgreSQL(t *testing.T) {
@@ -47,6 +46,7 @@ func TestPostgreSQL(t *testing.T) {
 	})
 	for name, test := range map[string]func(*testing.T, *pgtest.Server, string){
 		"replicas migrate together":          migrateTogether,
+		"the first schema still opens":       openFirstSchema,
 		"a newer schema is refused":          refuseNewerSchema,
 		"a current schema needs no creating": needNoCreating,
 		"a commit outlives a crash":          outliveCrash,
@@ -64,6 +64,11 @@ func migrateTogether(t *testing.T, _ *pgtest.Server, url string) {
 		replicas.Go(func() { storetest.WantNumbers(t, s, "acme") })
 	}
 	replicas.Wait()
+}
+
+func openFirstSchema(t *testing.T, _ *pgtest.Server, url string) {
+	execute(t, url, string(testenv.Read(t, "testdata/schema1.sql")))
+	storetest.WantFirstFormat(t, open(t, url))
 }
 
 func refuseNewerSchema(t *testing.T, _ *pgtest.Server, url string) {

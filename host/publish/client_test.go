@@ -141,7 +141,7 @@ func TestLinksAreFollowedOnlyInsideTheFolder(t *testing.T) {
 	_ = os.Symlink(filepath.Join("..", "private.md"), filepath.Join(dir, "c.md"))
 	refused, err := s.client("acme+publish").Push(t.Context(), dir, host.PushOptions{})
 	wantError(t, err, host.ErrRefused, "has errors")
-	if got := fmt.Sprint(refused.Problems); !strings.Contains(got, "c.md: error: the link is not followed") {
+	if got := fmt.Sprint(refused.Problems); !strings.Contains(got, "c.md: error: the link is not followed") || strings.Contains(got, "--allow-links") {
 		t.Errorf("the problems are %s", got)
 	}
 }

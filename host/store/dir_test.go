@@ -76,3 +76,11 @@ func TestARecordThatCannotBeReadIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstFormatStillOpens(t *testing.T) {
+	path := t.TempDir()
+	if err := os.CopyFS(path, os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	storetest.WantFirstFormat(t, store.Dir(path))
+}

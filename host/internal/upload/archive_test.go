@@ -195,9 +195,14 @@ func FuzzArchive(f *testing.F) {
 	archive := tarOf(f, file("a.md", 3), file("b/é/SKILL.md", 0), file(".c", 1), tar.Header{Name: "d/", Typeflag: tar.TypeDir})
 	f.Add(archive, true)
 	f.Add(compress(archive), false)
+	packer, _ := gzip.NewWriterLevel(nil, gzip.NoCompression) // making one takes longer than the rest
 	f.Fuzz(func(t *testing.T, body []byte, isTar bool) {
 		if isTar {
-			body = compress(withChecksums(body))
+			var packed bytes.Buffer
+			packer.Reset(&packed)
+			_, _ = packer.Write(withChecksums(body))
+			_ = packer.Close()
+			body = packed.Bytes()
 		}
 		files, err := read(body)
 		if _, told := errors.AsType[*model.Error](err); err != nil && !told {

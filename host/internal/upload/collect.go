@@ -18,6 +18,10 @@ import (
 // server cannot find for itself, such as a link that was not followed.
 func Collect(listing *folder.Listing, limits Limits) (Folder, []model.Problem, error) {
 	g, problems := newGatherer(limits), slices.Clone(listing.Problems)
+	for i := range problems {
+		// That advice is for serving: a push follows no link out of its folder.
+		problems[i].Message = strings.TrimSuffix(problems[i].Message, ", or allow the target's folder with --allow-links")
+	}
 	dialects := map[string]wire.Dialect{}
 	for _, source := range listing.Sources {
 		dialects[source.Path] = source.Dialect

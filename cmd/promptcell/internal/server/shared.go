@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/config"
 	"github.com/promptcell/promptcell/host"
@@ -16,7 +17,7 @@ import (
 func OpenStore(settings config.Store) (_ store.Store, closeStore func(), _ error) {
 	url := settings.Postgres
 	if settings.PostgresEnv != "" {
-		if url = os.Getenv(settings.PostgresEnv); url == "" {
+		if url = strings.TrimSpace(os.Getenv(settings.PostgresEnv)); url == "" {
 			// The name is not repeated, in case it is the URL itself.
 			return nil, nil, errors.New("the environment variable that postgres_env names is not set; put the database's URL in it")
 		}
