@@ -55,7 +55,7 @@ func TestImpossiblePositionsAreRefused(t *testing.T) {
 		"QQQQ4/QQQQ4/Q7/8/8/8/K5pp/6rk b - - 99 200": "",
 	} {
 		_, err := sdktest.Render(prompt, sdktest.Arguments{"fen": fen})
-		if (err == nil) != (want == "") || (err != nil && !(strings.HasPrefix(err.Error(), `argument "fen"`) && strings.Contains(err.Error(), want))) {
+		if (err == nil) != (want == "") || (err != nil && (!strings.HasPrefix(err.Error(), `argument "fen"`) || !strings.Contains(err.Error(), want))) {
 			t.Errorf("%s: got %v, want %q", fen, err, want)
 		}
 	}

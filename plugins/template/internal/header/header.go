@@ -1,6 +1,8 @@
 package header
 
 import (
+	"cmp"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
@@ -45,6 +47,9 @@ func Read(file *source.File) (*Header, error) {
 		d := decoder{above: block.Line, budget: len(block.Text) + aliasBudget}
 		d.header(h, tree)
 		fault = d.fault
+	}
+	if fault != nil && block.Fence == YAML {
+		fault = cmp.Or(oddSpace(block.Text), fault)
 	}
 	if fault != nil {
 		return nil, file.OnLine(block.Line+fault.Line, fault.Message)

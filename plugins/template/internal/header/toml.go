@@ -1,12 +1,14 @@
 package header
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/promptcell/promptcell/plugins/template/internal/source"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -31,7 +33,7 @@ func ParseTOML(text string) (*yaml.Node, *Error) {
 	}
 	if err, failed := errors.AsType[*unstable.ParserError](t.parser.Error()); failed && t.fault == nil {
 		t.seek(cap(t.parser.Data()) - cap(err.Highlight))
-		t.fail(err.Message)
+		t.fail(cmp.Or(source.Unexpected(text[t.offset:]), err.Message))
 	}
 	return root, t.fault
 }

@@ -3,8 +3,12 @@ package header
 import (
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/promptcell/promptcell/plugins/template/internal/source"
 )
 
 // parseYAML returns the document's one node; an empty document is an empty mapping.
@@ -27,11 +31,29 @@ func parseYAML(text string) (*yaml.Node, *Error) {
 	return document.Content[0], nil
 }
 
+// oddSpace finds a pasted no-break space where YAML needs a plain one. The parser takes it
+// for part of a word, and stumbles only further on.
+func oddSpace(text string) *Error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		start := strings.TrimLeft(line, " -")
+		_, afterKey := cutKey(start)
+		for _, place := range [...]string{start, afterKey} {
+			if r, size := utf8.DecodeRuneInString(place); size > 1 && unicode.IsSpace(r) {
+				return &Error{number, "not valid YAML: " + source.Unexpected(place)}
+			}
+		}
+	}
+	return nil
+}
+
 // Loose is the header of a Markdown file, as other programs write it. It is read one key
 // at a time, so that a line that is not YAML spoils no other and still counts as text.
 type Loose struct {
 	text   string
 	indent int
+	isFlow bool // written as {key: value}
 }
 
 // ReadLoose reports false for what lies between two rules of a document: a header starts with a key.
@@ -43,10 +65,10 @@ func ReadLoose(text string) (Loose, bool) {
 		}
 		if content[0] == '{' {
 			tree, fault := parseYAML(text)
-			return Loose{text, -1}, fault == nil && tree.Kind == yaml.MappingNode
+			return Loose{text: text, isFlow: true}, fault == nil && tree.Kind == yaml.MappingNode
 		}
 		key, _ := cutKey(content)
-		return Loose{text, len(line) - len(content)}, key != ""
+		return Loose{text: text, indent: len(line) - len(content)}, key != ""
 	}
 	return Loose{}, isBlank(text)
 }
@@ -66,25 +88,28 @@ func cutKey(line string) (key, rest string) {
 
 // Get returns the text under a key, or nothing.
 func (l Loose) Get(key string) string {
-	if l.indent < 0 {
-		return scalarUnder(l.text, key)
-	}
 	entry := l.entry(key)
 	text := strings.TrimSpace(entry)
 	// Most values are plain lines, which need no parser. A hint such as [file] is meant as text.
-	if text == "" || !strings.ContainsAny(text, "\n#") && !strings.ContainsAny(text[:1], `"'|>&!*~`) && text != "null" {
+	if !l.isFlow && (text == "" || isPlainLine(text)) {
 		return text
 	}
-	// An alias, or a quoted text that runs on without indentation, needs the whole header.
-	for _, document := range [...]string{l.text, key + ": " + entry} {
-		if _, fault := parseYAML(document); fault == nil {
-			return scalarUnder(document, key)
+	if tree, fault := parseYAML(l.text); fault == nil {
+		return TextUnder(tree, key)
+	}
+	if strings.IndexAny(text, `"'|>`) == 0 {
+		if tree, fault := parseYAML(key + ": " + entry); fault == nil {
+			return TextUnder(tree, key)
+		}
+		if len(text) > 1 && text[len(text)-1] == text[0] {
+			text = text[1 : len(text)-1]
 		}
 	}
-	if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[len(text)-1] == text[0] {
-		text = text[1 : len(text)-1]
-	}
 	return strings.Join(strings.Fields(text), " ")
+}
+
+func isPlainLine(text string) bool {
+	return !strings.ContainsAny(text, "\n#") && strings.IndexAny(text, `"'|>&*~`) != 0 && text != "null"
 }
 
 // entry returns what follows the key's colon, with the indented lines below it.
@@ -107,9 +132,8 @@ func (l Loose) entry(wanted string) string {
 	return l.text[start:offset]
 }
 
-// scalarUnder returns the text under a key of a valid document; a list's items are joined.
-func scalarUnder(document, key string) string {
-	tree, _ := parseYAML(document)
+// TextUnder returns the text under a key, or nothing. A list's items are joined.
+func TextUnder(tree *yaml.Node, key string) string {
 	v := Child(tree, key)
 	if v == nil || v.Tag == "!!null" {
 		return ""

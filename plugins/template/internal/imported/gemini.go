@@ -30,7 +30,7 @@ func readGemini(file *source.File) (*document, []wire.Failure, error) {
 		return nil, nil, file.OnLine(prompt.Line, "prompt must be a string")
 	}
 	doc := &document{
-		file: file, title: textUnder(tree, "name"), description: textUnder(tree, "description"),
+		file: file, title: header.TextUnder(tree, "name"), description: header.TextUnder(tree, "description"),
 		text: strings.ReplaceAll(prompt.Value, "\r\n", "\n"), line: prompt.Line + prompt.Column,
 	}
 	warnings := file.Invisible()
@@ -38,13 +38,6 @@ func readGemini(file *source.File) (*document, []wire.Failure, error) {
 		warnings = append(warnings, *file.OnLine(prompt.Line, "written as an escape, "+message))
 	}
 	return doc, warnings, nil
-}
-
-func textUnder(tree *yaml.Node, key string) string {
-	if v := header.Child(tree, key); v != nil {
-		return strings.TrimSpace(v.Value)
-	}
-	return ""
 }
 
 // setsPrompt reports whether a line above the first table starts like a prompt key.

@@ -34,6 +34,8 @@ func (*sample) Function(string) jinja.Function { return nil }
 
 func (*sample) Names() []string { return nil }
 
+func (*sample) Random(int) int { return 0 }
+
 func (*sample) HasSecrets() bool { return false }
 
 func (s *sample) Template(name, _ string) (*jinja.Template, error) {

@@ -13,7 +13,7 @@ type filter func(c *Call, input Value) Value
 
 // filterNames lists what filterNamed knows.
 const filterNames = "abs attr batch bool capitalize center chain count d default dictsort e escape fence first float format " +
-	"fromjson groupby indent int items join last length lines list lower map max min pprint reject rejectattr replace " +
+	"fromjson groupby indent int items join last length lines list lower map max min pprint random reject rejectattr replace " +
 	"reverse round safe select selectattr slice sort split string sum title tojson trim truncate unique upper urlencode " +
 	"wordcount wordwrap zip"
 

@@ -44,6 +44,11 @@ func listFilter(name string) filter {
 		return end(0)
 	case "last":
 		return end(-1)
+	case "random":
+		return onList(func(c *Call, v Value) Value {
+			c.Bind(0)
+			return v.GetItem(integer(int64(c.scope.env.Random(max(1, len(v.Iter()))))))
+		})
 	case "min":
 		return extreme(-1)
 	case "max":

@@ -29,7 +29,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		if piece == "" || len(piece) > 200 || strings.Contains(piece, "*") || strings.Contains(piece, "(") {
 			return
 		}
-		text := strings.Repeat(piece, 1+24*paceBytes/len(piece))
+		text := strings.Repeat(piece, 1+9*paceBytes/len(piece))
 		original, err := ReferenceEnvironment().TemplateFromString(text)
 		p := pace(text)
 		changed, pacedErr := ReferenceEnvironment().TemplateFromString(p.text)

@@ -30,6 +30,8 @@ type Env interface {
 	Names() []string
 	// Template finds the template that the file at path from calls name.
 	Template(name, from string) (*Template, error)
+	// Random returns a number below n, from the call's seed.
+	Random(n int) int
 	// HasSecrets reports whether errors must keep all values out of their messages.
 	HasSecrets() bool
 }

@@ -60,7 +60,8 @@ func TestMarkdownHeaders(t *testing.T) {
 		"{description: flow}", "flow",
 		"description:", "Body",
 		"description: null", "Body",
-		"description: !important thing", "thing",
+		"description: !important thing", "!important thing",
+		"hint: [a] [b]\ndescription: Fix issue #12", "Fix issue #12",
 		"", "Body",
 	}, 2) {
 		p := load("a.md", "---\n"+pair[0]+"\n---\n\n## Body\n", nil)

@@ -121,7 +121,7 @@ func TestFilters(t *testing.T) {
 		"[' a'] | map('trim') | map('indent', first=true) | first", "    a", "range(5) | select('odd') | reverse", "[3, 1]", "[0, 1] | reject | min", "0",
 		"[] | select | sort | map('upper') | join ~ '.'", ".", "range(3) | batch(2, 0)", "[[0, 1], [2, 0]]", "range(3) | slice(2)", "[[0, 1], [2]]",
 		"[1] | chain([2]) | zip('ab')", `[[1, "a"], [2, "b"]]`, "'ab' | last", "b", "[] | first | default('d')", "d", "{'b': 1, 'a': 2} | dictsort", `[["a", 2], ["b", 1]]`,
-		"{'a': 1} | items | count", "1", "{'a': 1} | attr('a')", "1", "[1] | pprint", "[\n    1,\n]",
+		"{'a': 1} | items | count", "1", "(['ab'] * 99) | map('random') | unique | sort", `["a", "b"]`, "[] | random is defined", "False", "{'a': 1} | attr('a')", "1", "[1] | pprint", "[\n    1,\n]",
 		"'x' | int", `! p.j2:4: int() cannot convert "x"`, "'1e99' | int", "! p.j2:4: int() cannot convert", "'{' | fromjson", "! p.j2:4: fromjson() failed",
 		"1 | sort", "! p.j2:4: a number has no items", "[1] | sort(revers=true)", `! p.j2:4: sort() has no parameter "revers" (did you mean "reverse"?)`,
 		"'a' | uper", `! p.j2:4: unknown filter "uper" (did you mean "upper"?)`, "1 is od", `! p.j2:4: unknown test "od" (did you mean "odd"?)`,

@@ -68,9 +68,7 @@ func attach(c *jinja.Call, content sdk.Content) jinja.Value {
 	if err := (&wire.Reply{Messages: []sdk.Message{{Role: sdk.User, Content: bare}}}).Check(); err != nil {
 		c.Fail("failed: %s", strings.TrimPrefix(err.Error(), "message 1: "))
 	}
-	if out.Attach(content); out.Count() > wire.MaxItems {
-		c.Fail("makes more than %d messages", wire.MaxItems)
-	}
+	out.Attach(content)
 	return jinja.Absent()
 }
 

@@ -22,6 +22,8 @@ type render struct {
 
 func (r *render) HasSecrets() bool { return r.hasSecrets(r.call) }
 
+func (r *render) Random(n int) int { return r.call.Rand().IntN(n) }
+
 func (r *render) Names() []string {
 	return append(r.variables(), strings.Fields(functionNames)...)
 }

@@ -2,7 +2,9 @@
 package source
 
 import (
+	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -35,6 +37,21 @@ func (f *File) OnLine(line int, message string) *wire.Failure {
 		offset += len(text)
 	}
 	return f.At(offset, message)
+}
+
+// Unexpected names the character at the start of text, for parsers that report only its
+// first byte. It gives nothing for ASCII, where they are right.
+func Unexpected(text string) string {
+	r, size := utf8.DecodeRuneInString(text)
+	switch {
+	case size < 2:
+		return ""
+	case unicode.IsSpace(r):
+		return fmt.Sprintf("unexpected %U, which only looks like a space; retype it", r)
+	case unicode.Is(unicode.Quotation_Mark, r):
+		return fmt.Sprintf("unexpected character %#U; use straight quotes", r)
+	}
+	return fmt.Sprintf("unexpected character %#U", r)
 }
 
 // excerpt keeps the part of a long line that lies around column.

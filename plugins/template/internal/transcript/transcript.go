@@ -86,9 +86,6 @@ func (t *Transcript) Attach(content sdk.Content) {
 	t.add(content)
 }
 
-// Count returns how many messages have ended.
-func (t *Transcript) Count() int { return len(t.messages) }
-
 // Messages ends the current message and returns them all.
 func (t *Transcript) Messages() []sdk.Message {
 	t.end()
