@@ -10,17 +10,23 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/promptcell/promptcell/host"
 	"github.com/promptcell/promptcell/internal/testenv"
 )
 
 // TestMain puts this test binary on the PATH as promptcell.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"promptcell": main}) }
+func TestMain(m *testing.M) {
+	host.Init() // a compiler child has another name, and would otherwise run the tests
+	testscript.Main(m, map[string]func(){"promptcell": main})
+}
 
 // TestScripts runs testdata/*.txtar. Beside testscript's own commands they have:
 //
 //	exits CODE PROGRAM ARG...   exec, with that exit code
 //	plugin NAME FILE            write the Go plugin in testdata/plugins/NAME to FILE
 //	bytes FILE QUOTED           write a Go string literal to FILE
+//	replace FILE PATTERN TEXT   replace each match in FILE
+//	capture VAR FILE PATTERN    set VAR to the first group of a match in FILE
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	var plugins sync.Map
@@ -33,7 +39,9 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits,
+			"exits":   exits,
+			"replace": replaceIn,
+			"capture": capture,
 			"bytes": func(ts *testscript.TestScript, _ bool, args []string) {
 				content, err := strconv.Unquote(`"` + args[1] + `"`)
 				ts.Check(err)
