@@ -15,15 +15,18 @@ type stamp struct {
 	inode             uint64
 }
 
+// stampOf leaves out a folder's size and times, which follow its hidden entries too.
 func stampOf(info fs.FileInfo) stamp {
-	s := stamp{mode: info.Mode()}
-	s.inode, s.changed = identity(info)
+	s := wholeStamp(info)
 	if info.IsDir() {
-		// A folder's times follow its entries, hidden ones included.
-		s.changed = 0
-		return s
+		return stamp{mode: s.mode, inode: s.inode}
 	}
-	s.size = info.Size()
+	return s
+}
+
+func wholeStamp(info fs.FileInfo) stamp {
+	s := stamp{mode: info.Mode(), size: info.Size()}
+	s.inode, s.changed = identity(info)
 	if !info.ModTime().IsZero() {
 		s.modified = info.ModTime().UnixNano()
 	}

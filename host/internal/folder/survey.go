@@ -16,10 +16,26 @@ type survey struct {
 	// anchors are the root and the links. What they lead to can change with no event in a
 	// watched folder.
 	anchors []anchor
+	// probes are the files and folders on disk. Asking after each is much cheaper than a new
+	// survey. There are none if one of them could change and keep its stamp.
+	probes []probe
 	// inUse is what foldersInUse gave for this look.
 	inUse    []string
 	readable bool
 	took     time.Duration
+}
+
+type probe struct {
+	path  string
+	stamp stamp
+}
+
+func probeAt(path string) probe {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return probe{path: path}
+	}
+	return probe{path, wholeStamp(info)}
 }
 
 type anchor struct {
@@ -50,8 +66,14 @@ func targetOf(path string) target {
 func (f *Folder) survey(ctx context.Context, seed maphash.Seed, watch func(place)) survey {
 	began := time.Now()
 	s := survey{inUse: f.foldersInUse()}
-	watcher := &observer{folder: watch}
+	watcher := &observer{}
 	if f.path != "" {
+		watcher.folder = func(dir place) {
+			if watch != nil {
+				watch(dir)
+			}
+			s.probes = append(s.probes, probeAt(dir.onDisk()))
+		}
 		s.anchors = []anchor{{f.path, targetOf(f.path)}}
 		watcher.link = func(link place) { s.anchors = append(s.anchors, anchor{link.onDisk(), targetOf(link.onDisk())}) }
 	}
@@ -62,6 +84,14 @@ func (f *Folder) survey(ctx context.Context, seed maphash.Seed, watch func(place
 			}
 		}
 		s.sum, s.readable = l.sum(seed, began), true
+		l.eachNode(func(n *node) {
+			if f.path != "" && n.isFile() {
+				s.probes = append(s.probes, probe{n.place.onDisk(), n.stamp})
+			}
+		})
+	}
+	if !s.readable || slices.ContainsFunc(s.probes, func(p probe) bool { return !p.stamp.settledAt(began) }) {
+		s.probes = nil
 	}
 	s.took = time.Since(began)
 	return s
@@ -98,6 +128,11 @@ func (l *Listing) sum(seed maphash.Seed, now time.Time) uint64 {
 		sum += maphash.Comparable(seed, entry{n.path, n.place, n.stamp, n.err == nil, n.stamp.isCoarse() && !n.stamp.settledAt(now)})
 	})
 	return sum
+}
+
+// holds reports whether a new survey would surely find the same.
+func (s survey) holds() bool {
+	return len(s.probes) > 0 && !s.moved() && !slices.ContainsFunc(s.probes, func(p probe) bool { return probeAt(p.path) != p })
 }
 
 // moved reports whether an anchor leads somewhere else now.

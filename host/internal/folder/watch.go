@@ -19,8 +19,8 @@ const (
 	longestBurst = 600 * time.Millisecond
 	// pollEvery is how often anchors are checked or, without events, the whole folder.
 	pollEvery = 300 * time.Millisecond
-	// recheckEvery is how often a watched folder is looked at anyway: network file systems
-	// accept watches and then report nothing.
+	// recheckEvery is how often a folder is surveyed anyway: network file systems accept
+	// watches and then report nothing.
 	recheckEvery = 5 * time.Second
 )
 
@@ -118,13 +118,15 @@ func (w *watch) awaitChange(ctx context.Context) {
 				return
 			}
 		case <-ticker.C:
-			if w.notifier == nil || time.Since(looked) > max(recheckEvery, 100*w.seen.took) {
-				if looked = time.Now(); w.look(ctx).sum != w.seen.sum {
-					return
-				}
-			}
 			if w.notifier != nil && w.seen.moved() {
 				return
+			}
+			if time.Since(looked) > max(recheckEvery, 100*w.seen.took) || w.notifier == nil && !w.seen.holds() {
+				now := w.look(ctx)
+				if now.sum != w.seen.sum {
+					return
+				}
+				w.seen, looked = now, time.Now()
 			}
 		}
 	}

@@ -244,6 +244,27 @@ func TestAChangeDuringACallCausesAnother(t *testing.T) {
 	}
 }
 
+func TestASurveyHoldsUntilSomethingChanges(t *testing.T) {
+	t.Parallel()
+	for _, change := range []step{
+		{write: files{"root/a/p.md": "2"}}, {write: files{"root/a/new.md": ""}}, {remove: "root/a/p.md"},
+		{write: files{"allowed/missing.md": ""}}, {rename: [][2]string{{"root", "old"}}},
+	} {
+		dir := files{"root/a/p.md": "1", "root/l.md": "-> ../allowed/missing.md", "allowed/.keep": ""}.create(t)
+		f := open(t, filepath.Join(dir, "root"), filepath.Join(dir, "allowed"))
+		var s survey
+		// Only time settles new files.
+		for deadline, ticks := time.Now().Add(time.Minute), time.Tick(20*time.Millisecond); !s.holds(); <-ticks {
+			if s = f.survey(t.Context(), maphash.MakeSeed(), nil); time.Now().After(deadline) {
+				t.Fatal("a survey of a folder at rest does not hold")
+			}
+		}
+		if change.apply(t, dir); s.holds() {
+			t.Errorf("it holds after %v", change)
+		}
+	}
+}
+
 func TestHiddenFoldersAreNotWatched(t *testing.T) {
 	dir := files{"a/p.md": "", ".git/objects/x": "", "a/node_modules/m/x": ""}.create(t)
 	var got []string
