@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/promptcell/promptcell/host"
 	"github.com/promptcell/promptcell/host/internal/audit"
@@ -54,6 +55,16 @@ func TestReplayGivesWhatWasSentAfterThePromptsAreGone(t *testing.T) {
 	if one := wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}, ID: calls[3].ID}, same); one[0].Result.Messages[0].Content.Text != sent[3] {
 		t.Errorf("by its id: %+v", one)
 	}
+}
+
+func TestAFixedClockIsReplayedAndDoesNotDateTheRecord(t *testing.T) {
+	a := newAudited(t, host.Limits{}, nil)
+	fixed := host.TenantOptions{Now: func() time.Time { return time.Unix(0, 0) }}
+	wantText(t, addTenant(t, a.host, "fixed", fixed, files{"a.j2": "{{ now() }}"}), "a", nil, "1970-01-01T00:00:00Z")
+	if r := a.last(t); bytes.Contains(r["time"], []byte("1970-")) {
+		t.Errorf("the record's time is %s", r["time"])
+	}
+	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, host.Identical)
 }
 
 func TestReplayUsesTheLimitsThatACallHad(t *testing.T) {

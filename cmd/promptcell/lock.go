@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/atomicfile"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
@@ -93,7 +94,7 @@ func lockPath(served string) string { return filepath.Join(cli.Base(served), hos
 // soleFile returns the name of a PATH that is one prompt file, and "" for a folder.
 func soleFile(served string) string {
 	if resolved := place.Resolve(served); resolved != place.Root(served) {
-		return filepath.Base(resolved)
+		return norm.NFC.String(filepath.Base(resolved)) // as prompts' paths are
 	}
 	return ""
 }

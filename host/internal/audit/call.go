@@ -98,11 +98,7 @@ func (c *Call) prompt() ([]byte, error) {
 }
 
 func (c *Call) appendRecord(dst, prompt []byte, result *model.Result, failure error) []byte {
-	id, now := newID(), c.world.Now
-	if !c.ran {
-		now = time.Now()
-	}
-	d := disclose(c.entry, c.request.Arguments)
+	id, d := newID(), disclose(c.entry, c.request.Arguments)
 	var k key
 	if d.sensitive {
 		k = c.trail.key
@@ -112,10 +108,12 @@ func (c *Call) appendRecord(dst, prompt []byte, result *model.Result, failure er
 		hash = resultHash(result, k, id, dst)
 	}
 
-	dst = c.appendCaller(c.trail.appendOpening(dst, "prompts/get", id, now, c.trail.tenant))
+	dst = c.appendCaller(c.trail.appendOpening(dst, "prompts/get", id, c.trail.tenant))
 	dst = append(appendKey(dst, "prompt"), prompt...)
 	dst = c.appendArguments(dst, d, id)
 	if c.ran {
+		// A tenant may fix its prompts' clock, so this is not the record's time.
+		dst = appendTime(dst, "clock", time.Unix(0, c.world.Now.UnixNano()))
 		dst = append(hex.AppendEncode(append(appendKey(dst, "seed"), '"'), c.world.Seed[:]), '"')
 	}
 	if c.tape != nil {
@@ -194,30 +192,4 @@ func appendResult(dst []byte, r *model.Result, hash string, sensitive bool) []by
 		dst = appendList(dst, "files", r.Files, func(f *model.File) string { return f.Path })
 	}
 	return append(dst, '}')
-}
-
-func appendList[T any](dst []byte, key string, items []T, text func(*T) string) []byte {
-	dst = append(appendKey(dst, key), '[')
-	for i := range min(len(items), maxListed) {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = model.AppendString(dst, cut(text(&items[i]), maxText))
-	}
-	if len(items) > maxListed {
-		dst = append(dst, `,"…"`...)
-	}
-	return append(dst, ']')
-}
-
-// appendKey starts a member of the open object. The key is written as it is.
-func appendKey(dst []byte, key string) []byte {
-	if dst[len(dst)-1] != '{' {
-		dst = append(dst, ',')
-	}
-	return append(append(append(dst, '"'), key...), '"', ':')
-}
-
-func appendText(dst []byte, key, text string) []byte {
-	return model.AppendString(appendKey(dst, key), text)
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -112,15 +111,6 @@ func serverJSON(version string) []byte {
 	}{"promptcell", version, machine, os.Getpid()})
 }
 
-// encode is for values made of strings and finite numbers, which cannot fail.
-func encode(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes())
-}
-
 // CheckOutside is Options.CheckOutside for the files that are open.
 func (r *Recorder) CheckOutside(served string, allowLinks []string) error {
 	if r == nil {
@@ -155,10 +145,10 @@ func newID() string {
 }
 
 // appendOpening starts a record with the members that all events have.
-func (r *Recorder) appendOpening(dst []byte, event, id string, now time.Time, tenant string) []byte {
+func (r *Recorder) appendOpening(dst []byte, event, id, tenant string) []byte {
 	dst = strconv.AppendInt(append(dst, chain.Opening...), Format, 10)
 	dst = appendText(appendText(dst, "event", event), "id", id)
-	dst = append(now.UTC().AppendFormat(append(appendKey(dst, "time"), '"'), time.RFC3339Nano), '"')
+	dst = appendTime(dst, "time", time.Now())
 	dst = append(appendKey(dst, "server"), r.server...)
 	return appendText(dst, "tenant", tenant)
 }

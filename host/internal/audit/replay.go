@@ -71,10 +71,9 @@ type Sandbox struct {
 
 // record holds what a replay needs of a line.
 type record struct {
-	Format int       `json:"format"`
-	Event  string    `json:"event"`
-	ID     string    `json:"id"`
-	Time   time.Time `json:"time"`
+	Format int    `json:"format"`
+	Event  string `json:"event"`
+	ID     string `json:"id"`
 	Prompt struct {
 		Name     string `json:"name"`
 		Digest   string `json:"digest"`
@@ -86,6 +85,7 @@ type record struct {
 		Key    string `json:"key"`
 		Values string `json:"values"`
 	} `json:"sensitive"`
+	Clock           time.Time  `json:"clock"`
 	Seed            string     `json:"seed"`
 	Lookups         []exchange `json:"lookups"`
 	LookupsWithheld string     `json:"lookups_withheld"`
@@ -260,7 +260,7 @@ func (r *replayer) run(ctx context.Context, rec *record, out *Replayed) error {
 		return fmt.Errorf("the archived prompt is %q with the digest %s, which the record does not name", entry.Prompt.Name, entry.Prompt.Digest)
 	}
 	lookups := &playback{exchanges: rec.Lookups}
-	world := catalog.World{Now: rec.Time.UTC(), Lookup: lookups.lookup}
+	world := catalog.World{Now: rec.Clock.UTC(), Lookup: lookups.lookup}
 	seed, err := hex.DecodeString(rec.Seed)
 	if err != nil || len(seed) != len(world.Seed) {
 		return errors.New("the record has no valid seed")

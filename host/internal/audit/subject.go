@@ -2,7 +2,6 @@ package audit
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -99,11 +98,4 @@ func discreet(a wire.Argument) wire.Argument {
 		a.Default, a.Enum, a.Suggestions = "", nil, nil
 	}
 	return a
-}
-
-func cut(text string, longest int) string {
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "…"
 }

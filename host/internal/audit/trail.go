@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -73,7 +72,7 @@ func (t *Trail) record(ctx context.Context, next *catalog.Catalog) error {
 	if err == nil {
 		if change := compare(*t.recorded.Load(), now); len(change.Added)+len(change.Changed)+len(change.Removed) > 0 {
 			members := encode(change)
-			record := append(t.appendOpening(nil, "catalog", newID(), time.Now(), t.tenant), ',')
+			record := append(t.appendOpening(nil, "catalog", newID(), t.tenant), ',')
 			err = t.write(ctx, append(record, members[1:len(members)-1]...))
 		}
 	}

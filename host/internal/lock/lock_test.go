@@ -184,7 +184,7 @@ func TestReadingSaysWhatIsWrong(t *testing.T) {
 		{"format = 1\n" + entry + entry, `"a" is listed twice`},
 		{"format = 1\n" + entry + "tittle = \"x\"", `line 5: the key "tittle" is unknown`},
 		{"format = 1\n" + entry + "min = 1", "line 5: the key"},
-		{"format = 1\n" + entry + "title = 3", "line 5: "},
+		{"format = 1\n" + entry + "title = 3", "line 5: the value has the wrong type"},
 		{"format = 1\n[[prompts]]\nname = \"a\"", "content_digest"},
 		{"format = 1\n" + entry + "[[prompts.arguments]]\nmin = nan", "not finite"},
 		{"format = 1\n[[prompts]\n", "line 2: "},

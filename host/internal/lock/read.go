@@ -119,6 +119,9 @@ func explain(err error) error {
 		return &text.Error{Line: line, Reason: "the key " + wire.Quote(strings.Join(strict.Errors[0].Key(), ".")) + " does not belong here"}
 	}
 	reason := model.Line(strings.TrimPrefix(err.Error(), "toml: "))
+	if strings.HasPrefix(reason, "cannot decode") { // which goes on to name Go's types
+		reason = "the value has the wrong type"
+	}
 	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := decode.Position()
 		return &text.Error{Line: line, Reason: reason}
