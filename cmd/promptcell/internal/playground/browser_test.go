@@ -42,7 +42,7 @@ func TestInBrowser(t *testing.T) {
 func useByKeyboard(browser context.Context, t *testing.T) {
 	p := open(browser, t, serve(t, "testdata", nil).URL)
 	p.awaitText("#count", "3 prompts")
-	p.search("travel")
+	p.press("/travel")
 	p.awaitText("#count", "1 of 3")
 	p.press(kb.Enter)
 	p.awaitText("#view", "Fill in city")
@@ -181,7 +181,7 @@ func showLargeThings(browser context.Context, t *testing.T) {
 	p.want(`all("#prompts > div").length`, "100")
 	p.eval(`$("#prompts").scrollTop = 1e6`)
 	p.await(`all("#prompts > div").length > 100`)
-	p.search("number 399" + kb.Enter)
+	p.press("/number 399", kb.Enter)
 	p.awaitText("#view", "Note number 399")
 
 	paste := `Object.assign($("[name=input]"), { value: ("x".repeat(999) + "\n").repeat(%d) }).dispatchEvent(new Event("input"))`

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/workspace"
 	"github.com/promptcell/promptcell/host"
@@ -120,15 +122,22 @@ func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-func (p tab) press(keys ...string) { p.Helper(); p.do(chromedp.KeyEvent(strings.Join(keys, ""))) }
-
-// search presses the slash as a keyboard does. KeyEvent would type it even though the page takes it.
-func (p tab) search(words string) {
+// press sends each key with its text, as a keyboard does. KeyEvent sends the text apart, which
+// types it even when the page has taken the key.
+func (p tab) press(keys ...string) {
 	p.Helper()
-	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
-		p.Fatal(err)
+	for _, key := range strings.Join(keys, "") {
+		events := kb.Encode(key)
+		if len(events) == 3 {
+			events[0].Text = events[1].Text
+			events = slices.Delete(events, 1, 2)
+		}
+		for _, event := range events {
+			if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, *event); err != nil {
+				p.Fatal(err)
+			}
+		}
 	}
-	p.press(words)
 }
 
 func (p tab) click(selector string) { p.Helper(); p.do(chromedp.Click(chromedp.CSS(selector))) }
