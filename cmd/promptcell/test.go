@@ -65,21 +65,21 @@ func (t *tester) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	root, files, err := cases.Find(path)
-	if err != nil {
-		return err
-	}
-	if len(files) == 0 {
-		return fmt.Errorf("%s has no test cases; put them in NAME.test.toml beside the prompt, as 'promptcell test --help' shows", path)
-	}
 	h, err := host.New(t.app.HostOptions(c))
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	t.runner.Root = root
+	t.runner.Root = cases.Root(path)
 	if err := t.load(ctx, h, path, settings.Options); err != nil {
 		return err
+	}
+	files, err := cases.Find(path, t.workspace.State().Prompts)
+	if err != nil {
+		return err
+	}
+	if len(files) == 0 {
+		return fmt.Errorf("%s has no test cases; put them in NAME.test.toml beside the prompt, as 'promptcell test --help' shows", path)
 	}
 	for _, file := range files {
 		if err := t.runFile(ctx, file); err != nil {
@@ -91,7 +91,7 @@ func (t *tester) run(ctx context.Context, path string) error {
 
 func (t *tester) load(ctx context.Context, h *host.Host, path string, options host.TenantOptions) (err error) {
 	root := t.runner.Root
-	oneFile := cases.IsFile(path)
+	oneFile := path != root && cases.IsFile(path)
 	if oneFile {
 		path = root
 	}

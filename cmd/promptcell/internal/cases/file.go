@@ -63,32 +63,54 @@ func stemOf(name string) string {
 // IsFile reports whether a path is named as a case file is.
 func IsFile(path string) bool { return stemOf(filepath.Base(path)) != "" }
 
-// Find returns the folder that path stands for and the case files for it, below that folder.
-// path is a folder, a case file, or a prompt file with cases beside it.
-func Find(path string) (root string, files []string, err error) {
-	resolved, err := project.Resolve(path)
+// Root returns the folder that a path to be tested is in or is.
+func Root(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// Find returns the case files for a folder, a case file or a prompt file, below its Root.
+// The prompts that were loaded from it lead to the folders behind links.
+func Find(path string, prompts []*host.Prompt) ([]string, error) {
+	root, name := Root(path), filepath.Base(path)
+	if root != path && IsFile(name) {
+		return []string{name}, nil
+	}
+	if root != path {
+		return slices.DeleteFunc(filesIn(root, "."), func(file string) bool { return !isNamed(name, stemOf(file)) && name != "SKILL.md" }), nil
+	}
+	resolved, err := project.Resolve(root)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	root, name := filepath.Dir(path), filepath.Base(path)
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		project.Walk(resolved, func(file string, entry fs.DirEntry) {
-			if below, err := filepath.Rel(resolved, file); err == nil && !entry.IsDir() && IsFile(file) {
-				files = append(files, filepath.ToSlash(below))
-			}
-		})
-		return path, files, nil
+	folders := map[string]bool{}
+	project.Walk(resolved, func(folder string, entry fs.DirEntry) {
+		if below, err := filepath.Rel(resolved, folder); err == nil && entry.IsDir() {
+			folders[below] = true
+		}
+	})
+	for _, prompt := range prompts {
+		folders[filepath.Dir(filepath.FromSlash(prompt.Path))] = true
 	}
-	if IsFile(name) {
-		return root, []string{name}, nil
+	var files []string
+	for folder := range folders {
+		files = append(files, filesIn(root, folder)...)
 	}
-	entries, err := os.ReadDir(root)
+	slices.Sort(files)
+	return files, nil
+}
+
+func filesIn(root, folder string) []string {
+	entries, _ := os.ReadDir(filepath.Join(root, folder)) // loading reports a folder that cannot be read
+	var files []string
 	for _, entry := range entries {
-		if stem := stemOf(entry.Name()); stem != "" && (isNamed(name, stem) || name == "SKILL.md") {
-			files = append(files, entry.Name())
+		if !entry.IsDir() && IsFile(entry.Name()) && !project.IsPrivate(entry.Name()) {
+			files = append(files, filepath.ToSlash(filepath.Join(folder, entry.Name())))
 		}
 	}
-	return root, files, err
+	return files
 }
 
 // isNamed reports whether a prompt's file is stem and a dialect's extension.
@@ -101,7 +123,7 @@ func isNamed(file, stem string) bool {
 func Read(root, path string) (*File, *host.Problem) {
 	f := &File{Path: path, onDisk: filepath.Join(root, filepath.FromSlash(path))}
 	var err error
-	if f.data, f.text, err = readText(root, path); err == nil {
+	if f.data, f.text, err = readText(os.DirFS(root), path); err == nil {
 		err = f.parse()
 	}
 	if err == nil {
@@ -116,20 +138,28 @@ func Read(root, path string) (*File, *host.Problem) {
 	return nil, problem
 }
 
-// readText stays inside root, so that the cases of a cloned folder cannot read a private file.
-func readText(root, path string) (data []byte, content string, err error) {
-	const largest = 64 << 20
-	folder, err := os.OpenRoot(root)
+// readInside stays in a folder, so that a cloned case cannot have a private file recorded.
+func readInside(folder, path string) (string, error) {
+	root, err := os.OpenRoot(folder)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
-	defer folder.Close()
-	info, err := folder.Stat(path)
+	defer root.Close()
+	if path = filepath.Clean(path); !filepath.IsLocal(path) {
+		return "", errors.New("it must be in the case file's folder or below it")
+	}
+	_, content, err := readText(root.FS(), filepath.ToSlash(path))
+	return content, err
+}
+
+func readText(folder fs.FS, path string) (data []byte, content string, err error) {
+	const largest = 64 << 20
+	info, err := fs.Stat(folder, path)
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > largest) {
 		err = errors.New("it is not a regular file of at most 64 MiB")
 	}
 	if err == nil {
-		data, err = folder.ReadFile(path)
+		data, err = fs.ReadFile(folder, path)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err

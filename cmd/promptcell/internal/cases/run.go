@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -98,7 +99,7 @@ func (o *Outcome) call(ctx context.Context, w *workspace.Workspace, name string,
 func (c *Case) allArguments(root string) (map[string]string, error) {
 	arguments := maps.Clone(c.arguments)
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
-		_, text, err := readText(root, path.Join(path.Dir(c.Location.File), c.files[name]))
+		text, err := readInside(filepath.Join(root, path.Dir(c.Location.File)), c.files[name])
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s for the argument %s: %w", c.files[name], wire.Quote(name), err)
 		}
@@ -111,6 +112,9 @@ func (c *Case) allArguments(root string) (map[string]string, error) {
 func (c *Case) promptIn(state *workspace.State) (string, error) {
 	if c.prompt != "" {
 		_, err := state.Find(c.prompt)
+		if err != nil && state.Err() != nil {
+			err = fmt.Errorf("%w; if its file did not load, see the errors above", err)
+		}
 		return c.prompt, err
 	}
 	folder, stem := path.Dir(c.Location.File), stemOf(path.Base(c.Location.File))
@@ -127,10 +131,12 @@ func (c *Case) promptIn(state *workspace.State) (string, error) {
 			named = append(named, p.Name)
 		}
 	}
-	switch len(named) {
-	case 1:
+	switch {
+	case len(named) == 1:
 		return named[0], nil
-	case 0:
+	case len(named) == 0 && slices.ContainsFunc(state.Problems, func(p host.Problem) bool { return !p.Warning && path.Dir(p.Location.File) == folder }):
+		return "", fmt.Errorf("no prompt for %s has loaded beside this file; see the errors above", wire.Quote(stem))
+	case len(named) == 0:
 		return "", fmt.Errorf(`no prompt or prompt file called %s is served beside this file%s; rename it, or set prompt = "NAME"`,
 			wire.Quote(stem), spell.Hint(stem, nearby))
 	}

@@ -81,13 +81,18 @@ func isGoIgnored(root, path string) bool {
 	return strings.Contains(below, "/testdata/") || strings.Contains(below, "/vendor/")
 }
 
-// Walk visits root and what is below it, less the names that never hold a prompt. It passes
+// IsPrivate reports whether a name is one that is never a prompt and holds none.
+func IsPrivate(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || name == "node_modules"
+}
+
+// Walk visits root and what is below it, less private names. It follows no links, and passes
 // over folders that it cannot read, which loading reports.
 func Walk(root string, visit func(path string, entry fs.DirEntry)) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case path == root || !strings.ContainsAny(entry.Name()[:1], "._") && entry.Name() != "node_modules":
+		case path == root || !IsPrivate(entry.Name()):
 			visit(path, entry)
 		case entry.IsDir():
 			return fs.SkipDir
