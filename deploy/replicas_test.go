@@ -210,7 +210,7 @@ func (p program) databaseCrashes(t *testing.T, server *pgtest.Server) {
 	wantReady(t, map[*replica]int{a: http.StatusOK, b: http.StatusOK, late: http.StatusServiceUnavailable})
 
 	server.Resume()
-	// The others are not listening again yet, so they miss this notification.
+	// The others may not be listening again yet, and so miss this notification.
 	s.want(true, "revision 3", "push", s.edition(5, 5), "--server", a.url)
 	b.awaitRevision(3)
 	late.awaitRevision(3)

@@ -3,9 +3,11 @@ package pgstore
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // migrations holds N.sql for each version of the schema. A released one never changes.
@@ -35,6 +37,15 @@ func (s *Store) migrate(ctx context.Context, conn *pgx.Conn) error {
 	}
 	s.migrated.Store(true)
 	return nil
+}
+
+// noteFailure has the next use migrate again if the database was replaced by an empty one.
+func (s *Store) noteFailure(err error) error {
+	const undefinedTable = "42P01"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == undefinedTable {
+		s.migrated.Store(false)
+	}
+	return err
 }
 
 func applyMigrations(ctx context.Context, tx pgx.Tx) error {

@@ -65,7 +65,7 @@ func (s *Store) use(ctx context.Context, work func(*pgx.Conn) error) error {
 		if err := s.migrate(ctx, pooled.Conn()); err != nil {
 			return err
 		}
-		return work(pooled.Conn())
+		return s.noteFailure(work(pooled.Conn()))
 	})
 }
 

@@ -45,13 +45,14 @@ func TestPostgreSQL(t *testing.T) {
 		return open(t, url), open(t, url)
 	})
 	for name, test := range map[string]func(*testing.T, *pgtest.Server, string){
-		"replicas migrate together":          migrateTogether,
-		"the first schema still opens":       openFirstSchema,
-		"a newer schema is refused":          refuseNewerSchema,
-		"a current schema needs no creating": needNoCreating,
-		"a commit outlives a crash":          outliveCrash,
-		"a lost notification is caught up":   catchUp,
-		"errors do not hold the password":    hidePassword,
+		"replicas migrate together":             migrateTogether,
+		"the first schema still opens":          openFirstSchema,
+		"an emptied database is prepared again": prepareAgain,
+		"a newer schema is refused":             refuseNewerSchema,
+		"a current schema needs no creating":    needNoCreating,
+		"a commit outlives a crash":             outliveCrash,
+		"a lost notification is caught up":      catchUp,
+		"errors do not hold the password":       hidePassword,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, server.NewDatabase()) })
 	}
@@ -69,6 +70,16 @@ func migrateTogether(t *testing.T, _ *pgtest.Server, url string) {
 func openFirstSchema(t *testing.T, _ *pgtest.Server, url string) {
 	execute(t, url, string(testenv.Read(t, "testdata/schema1.sql")))
 	storetest.WantFirstFormat(t, open(t, url))
+}
+
+func prepareAgain(t *testing.T, _ *pgtest.Server, url string) {
+	s := open(t, url)
+	storetest.WantNumbers(t, s, "acme")
+	execute(t, url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+	if err := s.Watch(t.Context(), nil); err == nil {
+		t.Fatal("the watch did not notice")
+	}
+	storetest.Commit(t, s, "acme", storetest.Change(1, "one"))
 }
 
 func refuseNewerSchema(t *testing.T, _ *pgtest.Server, url string) {

@@ -34,7 +34,7 @@ func (s *Store) Watch(ctx context.Context, report func(tenant string, latest sto
 	// Listening comes first, so that no commit falls between it and the sweep.
 	for {
 		if err := reportLatest(ctx, conn, report, selectLatest); err != nil {
-			return err
+			return s.noteFailure(err)
 		}
 		if err := relay(ctx, conn, report); err != nil {
 			return err

@@ -103,7 +103,7 @@ func TestPartOfAnArchiveIsNeverTakenForOne(t *testing.T) {
 		}
 	}
 	body := compress(archive)
-	for size := range len(body) {
+	for size := range body {
 		if got, err := read(body[:size]); !errors.Is(err, model.ErrInvalidArgument) {
 			t.Errorf("%d bytes of gzip: got %d files, %v", size, len(got), err)
 		}
