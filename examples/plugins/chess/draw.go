@@ -44,9 +44,10 @@ func newArtwork() *artwork {
 	t := theme{light: shade{238, 220, 186}, dark: shade{178, 138, 102}, ink: shade{20, 20, 20}, paper: shade{255, 255, 255}}
 	t.coal = t.ink.mix(t.paper, 1.0/6)
 	a := &artwork{squares: map[squareLook]*image.Paletted{}, labels: map[byte]*image.Paletted{}}
-	// With at most 16 colours a pixel takes half a byte. The first is the margin's.
-	for step := range 7 {
-		a.palette = append(a.palette, t.paper.mix(t.ink, float64(step)/6).color())
+	// The first colour is the margin's. With more than 16, the encoder copies whole rows
+	// rather than packing each pixel, which is twice as fast.
+	for step := range 13 {
+		a.palette = append(a.palette, t.paper.mix(t.ink, float64(step)/12).color())
 	}
 	for step := range 4 {
 		a.palette = append(a.palette, t.light.mix(t.ink, float64(step)/4).color(), t.dark.mix(t.ink, float64(step)/4).color())

@@ -31,9 +31,9 @@ func listFilter(name string) filter {
 	case "reject":
 		return onList(variadic(filters.FilterReject))
 	case "selectattr":
-		return onList(variadic(filters.FilterSelectAttr))
+		return onList(byAttribute(filters.FilterSelect))
 	case "rejectattr":
-		return onList(variadic(filters.FilterRejectAttr))
+		return onList(byAttribute(filters.FilterReject))
 	case "zip":
 		return onList(variadic(filters.FilterZip))
 	case "chain":
@@ -72,6 +72,23 @@ func onList(f filter) filter {
 			all = []Value{} // the library takes nil for something that is no list
 		}
 		return f(c, list(all))
+	}
+}
+
+// byAttribute makes selectattr of select. The library's own finds nothing at a dotted path.
+func byAttribute(choose filters.FilterFunc) filter {
+	return func(c *Call, v Value) Value {
+		if len(c.args) == 0 {
+			c.Fail("needs the name of an attribute")
+		}
+		all := v.Iter()
+		var kept []Value
+		for i, attribute := range c.attributes(v, c.args[0]) {
+			if c.callLibrary(choose, list([]Value{attribute}), c.args[1:], nil).IsTrue() {
+				kept = append(kept, all[i])
+			}
+		}
+		return list(kept)
 	}
 }
 

@@ -112,7 +112,24 @@ func formatFilter(c *Call, format Value) Value {
 	if len(c.keywords) > 0 {
 		args = []Value{value.FromObject(c.entries())}
 	}
-	return c.callLibrary(filters.FilterFormat, str(Text(format)), args, nil)
+	return c.callLibrary(filters.FilterFormat, str(plainVerbs(Text(format))), args, nil)
+}
+
+// plainVerbs turns %i and %u into %d. The library accepts them, and prints Go's complaint.
+func plainVerbs(format string) string {
+	text, inKey := []byte(format), false
+	for i := 0; i < len(text); i++ {
+		if text[i] != '%' {
+			continue
+		}
+		for i++; i < len(text) && (inKey || strings.IndexByte("(#-+ .0123456789hlL", text[i]) >= 0); i++ {
+			inKey = text[i] == '(' || (inKey && text[i] != ')')
+		}
+		if i < len(text) && (text[i] == 'i' || text[i] == 'u') {
+			text[i] = 'd'
+		}
+	}
+	return string(text)
 }
 
 func indentFilter(c *Call, v Value) Value {

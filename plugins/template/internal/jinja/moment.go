@@ -48,7 +48,7 @@ func (m moment) method(c *Call) (Value, bool) {
 	case "timestamp":
 		return integer(m.time.Unix()), true
 	}
-	return Value{}, false
+	return c.stringMethod(str(m.String()))
 }
 
 func (m moment) strftime(c *Call, format string) string {

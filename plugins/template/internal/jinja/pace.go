@@ -23,12 +23,13 @@ type paced struct {
 	added []int // bytes inserted up to there
 }
 
-func pace(text string) paced {
+// pace leaves at least spacing bytes between insertions, and a short text as it is.
+func pace(text string, spacing int) paced {
 	var p paced
 	var out strings.Builder
 	copied, tags := 0, 0
-	for at := nextTag(text, 0); at >= 0 && len(text) > 8*paceBytes; at = nextTag(text, tagEnd(text, at)) {
-		if tags++; tags < paceTags || at-copied < paceBytes || text[at+1] == '#' {
+	for at := nextTag(text, 0); at >= 0 && len(text) > paceTags*spacing; at = nextTag(text, tagEnd(text, at)) {
+		if tags++; tags < paceTags || at-copied < spacing || text[at+1] == '#' {
 			continue
 		}
 		opening, filler := text[at:at+2], paceBeforeValue

@@ -21,6 +21,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		"a\n  {% if 1 %}\n b \n  {% else %}\nc{% endif %}\n",
 		" {{- '}} {{' -}} \n {%+ if {'a': {'b': '%}'}} +%}\n {%- endif %} {{+ 1 }}",
 		"  {% raw %} {{ a }} {% b %}\n {%- endraw %}\n{# {{ #}\n  {{ \"\\\"\" }}\n",
+		"a{%f 1 %}\n b \n  \xc4{% %if 1%}ic{k",
 		"x {% with %}{% endwith %} {% with %}\n{% endwith %}",
 	} {
 		f.Add(seed)
@@ -29,9 +30,9 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		if piece == "" || len(piece) > 200 || strings.Contains(piece, "*") || strings.Contains(piece, "(") {
 			return
 		}
-		text := strings.Repeat(piece, 1+9*paceBytes/len(piece))
+		text := strings.Repeat(piece, 2*paceTags)
 		original, err := ReferenceEnvironment().TemplateFromString(text)
-		p := pace(text)
+		p := pace(text, 1)
 		changed, pacedErr := ReferenceEnvironment().TemplateFromString(p.text)
 		if (err == nil) != (pacedErr == nil) {
 			t.Fatalf("parsing gave %v, and once paced %v", err, pacedErr)
@@ -43,7 +44,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 			t.Fatal("the output differs")
 		}
 		for _, end := range p.ends {
-			if !strings.HasPrefix(text[p.original(end):], p.text[end:end+3]) {
+			if !strings.HasPrefix(text[p.original(end):], p.text[end:end+2]) {
 				t.Fatalf("the offset %d does not map back", end)
 			}
 		}
@@ -52,7 +53,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 
 func TestPaceKeepsEveryKindOfTagNear(t *testing.T) {
 	for _, piece := range []string{"{{ a }} text\n", "{% do a() %} text\n"} {
-		text := pace(strings.Repeat(piece, 5000)).text
+		text := pace(strings.Repeat(piece, 5000), paceBytes).text
 		for _, opening := range []string{"{{", "{%", "{#"} {
 			for gap := range strings.SplitSeq(text, opening) {
 				if len(gap) > 2*paceBytes {

@@ -57,7 +57,7 @@ type Reference struct {
 
 // Compile compiles the part of a file from the byte offset start. Its error is a [wire.Failure].
 func Compile(file source.File, start int) (t *Template, err error) {
-	paced := pace(file.Text[start:])
+	paced := pace(file.Text[start:], paceBytes)
 	tree, fault := parse(paced.text)
 	if fault != nil {
 		return nil, file.OnLine(strings.Count(file.Text[:start], "\n")+fault.line, fault.message)

@@ -111,12 +111,12 @@ func TestFilters(t *testing.T) {
 		"'ééééé' | truncate(3, end='…', leeway=0)", "éé…", `'a bb c\n\nlongword d' | wordwrap(4)`, "a bb\nc\n\nlongword\nd", "'a b' | wordcount", "2",
 		`'a\n\nb' | indent(2)`, "a\n\n  b", `'a\n\nb' | indent('> ', first=true, blank=true)`, "> a\n> \n> b",
 		"'<a>' | e", "&lt;a&gt;", "'<a>' | safe", "<a>", "'a b/c' | urlencode", "a%20b/c", "7 | string | length", "1", "'héy' | reverse", "yéh",
-		"'%s: %.1f' | format('a', 2)", "a: 2.0", "'%(k)s' | format(k=1)", "1", "'' | default('d', true)", "d", "'' | d('d') ~ '.'", ".",
+		"'%s: %.1f' | format('a', 2)", "a: 2.0", "'%(k)s' | format(k=1)", "1", "'%%i %02i' % 7 ~ '%(i)u' | format(i=8)", "%i 078", "'' | default('d', true)", "d", "'' | d('d') ~ '.'", ".",
 		"' 42 ' | int + '1.5' | float", "43.5", "'x' | int(0)", "0", "2.7 | int", "2", "-2 | abs", "2", "1 | bool", "True",
 		"(2.567 | round(2), 2.1 | round(method='ceil'), 2.9 | round(0, 'floor'), 1250 | round(-2), 3 | round)", "[2.57, 3.0, 2.0, 1300.0, 3]",
 		`'{"b": [1, 2.5, null, true], "a": "é"}' | fromjson`, `{"b": [1, 2.5, None, True], "a": "é"}`, "{'a': [1]} | tojson", `{"a":[1]}`,
 		people+" | sort(attribute='n') | map(attribute='n') | join(',')", "A,b,c", people+" | selectattr('a', 'eq', 2) | join('', 'n')", "bc",
-		people+" | rejectattr('a', '>', 1) | length", "1", "("+people+" | max(attribute='a')).n", "b", people+" | sum(attribute='a', start=1)", "6",
+		"[{'a': {'b': 1}}, {'a': {'b': 0}}, {}] | selectattr('a.b')", `[{"a": {"b": 1}}]`, people+" | rejectattr('a', '>', 1) | length", "1", "("+people+" | max(attribute='a')).n", "b", people+" | sum(attribute='a', start=1)", "6",
 		people+" | groupby('a') | map(attribute='grouper') | list", "[1, 2]", "['a', 'A', 'b'] | unique", `["a", "b"]`, "[1, 3, 2] | sort(true)", "[3, 2, 1]",
 		"[' a'] | map('trim') | map('indent', first=true) | first", "    a", "range(5) | select('odd') | reverse", "[3, 1]", "[0, 1] | reject | min", "0",
 		"[] | select | sort | map('upper') | join ~ '.'", ".", "range(3) | batch(2, 0)", "[[0, 1], [2, 0]]", "range(3) | slice(2)", "[[0, 1], [2]]",
@@ -133,7 +133,7 @@ func TestTime(t *testing.T) {
 		"now()", "2025-03-09T14:05:06Z", "now()[:10] ~ now().date()", "2025-03-092025-03-09",
 		"(now().year, now().month, now().day, now().hour, now().minute, now().second, now().weekday())", "[2025, 3, 9, 14, 5, 6, 6]",
 		"now().strftime('%A %-d %B %Y, %I:%M %p (%a %b %e %y %j %V) %F %T %z %Z 100%%')", "Sunday 9 March 2025, 02:05 PM (Sun Mar  9 25 068 10) 2025-03-09 14:05:06 +0000 UTC 100%",
-		"now().timestamp() ~ ' ' ~ now().isoformat()", "1741529106 2025-03-09T14:05:06Z", "now().strftime('%')", "! p.j2:4: strftime() knows",
+		"now().timestamp() ~ ' ' ~ now().isoformat()", "1741529106 2025-03-09T14:05:06Z", "now().split('T')[0]", "2025-03-09", "now().strftime('%')", "! p.j2:4: strftime() knows",
 	)
 }
 
