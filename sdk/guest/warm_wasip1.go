@@ -20,8 +20,7 @@ func warm(int32) int32 {
 	}
 	served.Warm()
 	_ = time.Now().Format(time.RFC3339)
-	spare = make([]byte, spareHeap)
-	spare = nil
+	runtime.KeepAlive(make([]byte, spareHeap))
 	runtime.GC()
 	// A collection shrinks the stack and empties the allocator's caches: refill both.
 	growStack(0)
@@ -29,9 +28,6 @@ func warm(int32) int32 {
 	findGenerator()
 	return 0
 }
-
-// spare is global so that the allocation is not optimised away.
-var spare []byte
 
 //go:noinline
 func growStack(i int) byte {

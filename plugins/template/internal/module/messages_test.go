@@ -147,7 +147,7 @@ func TestErrorsHoldNoSensitiveValue(t *testing.T) {
 	const secret = "hunter2"
 	for _, template := range []string{
 		"key | int", "key | upper | float", "role(key)", "file(key)", "image(key)", "{}[key]", "lookup('broken', key)",
-		"lookup(key)", "[1] | map(key)", "[1] | select(key)", "key | fromjson", "('%' ~ key[1:]) | format(1)", "key > 1",
+		"lookup(key)", "[1] | map(key)", "[1] | select(key)", "key | fromjson", "('%(' ~ key ~ ')s') | format(1)", "key > 1",
 		"resource(key, text='')", "resource('a:b', key, 't')", "range(key)", "fence(**{key: 1})", "('{' ~ key ~ '}').format()",
 		"{key: 1}.hunter", "now().strftime('%' ~ key)", "key()", "1 }}{% include key %}{{ 1",
 	} {
