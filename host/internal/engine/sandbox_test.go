@@ -112,8 +112,7 @@ func TestLargeWorkFitsInTheDefaultMemory(t *testing.T) {
 		"{% for i in range(100) %}{% set y = x ~ i %}{% endfor %}ok":                                                                           2,
 		"{% for i in range(300) %}{% for j in range(300) %}{% set y = [x[:0], 'a' * 999] if not j else 'b' * 999 %}{% endfor %}{% endfor %}ok": 2,
 	} {
-		got, result, err := render(t, base, template, renderCall(x))
-		t.Log(result.Memory>>20, result.Elapsed, template)
+		got, _, err := render(t, base, template, renderCall(x))
 		if len(got) != want || err != nil {
 			t.Errorf("%s: got %d bytes, %v; want %d", template, len(got), err, want)
 		}
@@ -128,8 +127,7 @@ func TestLargeFilesLoad(t *testing.T) {
 		wire.DialectMarkdown: strings.Repeat(fmt.Sprintf(line, "$ARGUMENTS"), 20_000),
 		wire.DialectGemini:   "prompt = '''" + strings.Repeat(fmt.Sprintf(line, "{{args}}"), 20_000) + "'''",
 	} {
-		_, result, err := ask(t, base, loadCall(dialect, text))
-		t.Log(result.Memory>>20, result.Elapsed, dialect)
+		_, _, err := ask(t, base, loadCall(dialect, text))
 		if err != nil {
 			t.Errorf("%s: %v", dialect, err)
 		}
