@@ -86,8 +86,8 @@ func FuzzReplay(f *testing.F) {
 	}
 	log, named := filepath.Join(dir, "audit.jsonl"), regexp.MustCompile(`"manifest":"sha256:([0-9a-f]{64})"`)
 	h, values, sent := newHost(f, host.Options{}), args{"token": "hunter2"}, map[string]bool{}
-	for call := range h.Replay(f.Context(), host.ReplayOptions{Files: []string{stored}, Values: values}) {
-		if call.Result != nil {
+	for call, err := range h.Replay(f.Context(), host.ReplayOptions{Files: []string{stored}, Values: values}) {
+		if err == nil && call.Result != nil {
 			sent[call.Result.Messages[0].Content.Text] = true
 		}
 	}

@@ -26,7 +26,7 @@ func resolve(path string, links int) string {
 	if working, wdErr := os.Getwd(); err == nil && wdErr == nil && filepath.VolumeName(resolved) == "" && !os.IsPathSeparator(resolved[0]) {
 		return filepath.Join(resolve(working, links), resolved)
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if !errors.Is(err, fs.ErrNotExist) || name == "" || name == "." {
 		absolute, _ := filepath.Abs(path)
 		return cmp.Or(absolute, path)

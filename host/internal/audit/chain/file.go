@@ -95,7 +95,7 @@ func (f *File) write(object []byte, sum hash.Hash, last link, size int64) error 
 
 // lock locks out other processes, and returns the size of the file that the path now names.
 func (f *File) lock() (size int64, err error) {
-	for tries := 0; tries < 100; tries++ {
+	for range 100 {
 		if f.closed {
 			return 0, fs.ErrClosed
 		}

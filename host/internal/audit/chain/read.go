@@ -35,10 +35,13 @@ func (l Line) Place() string { return fmt.Sprintf("%s:%d", l.File, l.Number) }
 func Lines(paths []string) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		for _, path := range oldestFirst(paths) {
-			for line, err := range linesOf(path) {
-				if !yield(line, err) || err != nil {
-					return
-				}
+			more := true
+			err := scanFile(path, func(line Line) bool { more = yield(line, nil); return more })
+			if err != nil {
+				yield(Line{}, err)
+			}
+			if err != nil || !more {
+				return
 			}
 		}
 	}
@@ -56,20 +59,15 @@ func oldestFirst(paths []string) []string {
 }
 
 func firstSeq(path string) uint64 {
-	for line := range linesOf(path) {
-		if l, ok := parseLink(line.Text); ok {
-			return l.seq
+	first := link{seq: math.MaxUint64}
+	_ = scanFile(path, func(line Line) bool { // an error comes up again when the file is read
+		l, ok := parseLink(line.Text)
+		if ok {
+			first = l
 		}
-	}
-	return math.MaxUint64
-}
-
-func linesOf(path string) iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) {
-		if err := scanFile(path, func(line Line) bool { return yield(line, nil) }); err != nil {
-			yield(Line{}, err)
-		}
-	}
+		return !ok
+	})
+	return first.seq
 }
 
 func scanFile(path string, visit func(Line) bool) error {

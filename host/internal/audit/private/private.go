@@ -82,6 +82,9 @@ func Dir(path string) error {
 
 // Current reports whether the path still names this file, and then its size.
 func (f *File) Current() (size int64, current bool) {
+	if size, sure := quickSize(f.path, f.identity); sure {
+		return size, true
+	}
 	info, err := os.Stat(f.path)
 	if err != nil || !os.SameFile(info, f.identity) {
 		return 0, false
