@@ -156,6 +156,6 @@ func TestASinksRecordsReplayWithItsArchiveAndKey(t *testing.T) {
 	tenant := addTenant(t, newHost(t, host.Options{Limits: patient, Audit: options}), "", host.TenantOptions{}, files{"leaky.j2": leakyTemplate})
 	text(t, tenant, "leaky", args{"token": "x"})
 	log := filepath.Join(t.TempDir(), "rows.jsonl")
-	testenv.Write(t, log, lines)
+	testenv.Write(t, log, bytes.TrimSpace(lines))
 	wantVerdicts(t, host.ReplayOptions{Files: []string{log}, Archive: options.Archive, Key: options.Key, Values: args{"token": "x"}}, host.Identical)
 }

@@ -139,7 +139,7 @@ func (r *replayer) each(ctx context.Context, visit func(Replayed) bool) (err err
 		if err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		if line.Torn || !bytes.Contains(line.Text, []byte(r.ID)) {
+		if line.Torn && !json.Valid(line.Text) || !bytes.Contains(line.Text, []byte(r.ID)) {
 			continue
 		}
 		rec, err := parseRecord(line.Text)

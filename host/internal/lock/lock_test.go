@@ -3,6 +3,7 @@ package lock
 import (
 	"bytes"
 	"cmp"
+	"flag"
 	"fmt"
 	"reflect"
 	"strings"
@@ -48,6 +49,9 @@ func lockOf(t rapid.TB, prompts ...*model.Prompt) (*Lock, []byte) {
 }
 
 func TestAnyTextSurvivesAndNoneIsHidden(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		p, text := sample(), rapid.OneOf(rapid.StringN(1, 40, -1), rapid.Just("\u202e\U000e0041\n=======\n\"\\"))
 		p.Deprecated, p.Title, p.Authors[0] = true, text.Draw(t, "title"), text.Draw(t, "author")

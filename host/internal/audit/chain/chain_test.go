@@ -280,6 +280,18 @@ func TestTheChainSurvivesCopyTruncateAndARestart(t *testing.T) {
 	}
 }
 
+func TestARotationAfterAKillBetweenTheTwoWrites(t *testing.T) {
+	path, _ := logOf(t, 2)
+	behind := testenv.Read(t, path+HeadSuffix)
+	add(t, open(t, path), 3)
+	testenv.Write(t, path+HeadSuffix, behind)
+	if err := os.Rename(path, path+".1"); err != nil {
+		t.Fatal(err)
+	}
+	add(t, open(t, path), 4)
+	wantWhole(t, 4, path, path+".1")
+}
+
 func TestAppendFailsWhileThePathIsUnusable(t *testing.T) {
 	path, _ := logOf(t, 1)
 	f := open(t, path)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/promptcell/promptcell/host/internal/audit/private"
@@ -131,5 +132,33 @@ func (f *File) loadHead() (link, error) {
 		return link{}, err
 	}
 	last, _ := parseLink(bytes.TrimSpace(f.trailer[:n]))
-	return last, nil
+	return f.rotatedSuccessor(last), nil
+}
+
+// rotatedSuccessor returns the record after the head if a rotated file ends with it, and
+// otherwise the head. A process that is killed between its two writes leaves the head one behind.
+func (f *File) rotatedSuccessor(head link) link {
+	dir, name := filepath.Split(f.path)
+	stem, _, _ := strings.Cut(name, ".")
+	beside, _ := os.ReadDir(dir) // what cannot be listed or read leaves the head as it is
+	for _, entry := range beside {
+		if head.seq > 0 && entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), stem) {
+			if last := lastLinkOf(filepath.Join(dir, entry.Name())); last.prev == head.hash {
+				return last
+			}
+		}
+	}
+	return head
+}
+
+func lastLinkOf(path string) link {
+	file, err := os.Open(path)
+	if err != nil {
+		return link{}
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-trailerSize), trailerSize))
+	last, _ := parseLink(trimLineEnd(end))
+	return last
 }
