@@ -113,7 +113,7 @@ func (b *builder) build(ctx context.Context, p *project.Project, folder, target 
 			return err
 		}
 	}
-	done := b.app.Progress("Building " + folder)
+	done := b.app.Progress("Building " + filepath.Base(p.Dir))
 	wasm, _, err := p.Build(ctx)
 	done()
 	if ctx.Err() != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -106,7 +105,7 @@ func (d *developer) tell(base string, state *workspace.State) {
 	d.done()
 	switch {
 	case state.Building != "":
-		d.done = d.app.Progress("Building " + filepath.Join(base, state.Building))
+		d.done = d.app.Progress("Building " + state.Building)
 	case state.Loading:
 		d.done = d.app.Progress(cli.LoadingLabel)
 	case d.last == nil || !slices.Equal(d.last.Problems, state.Problems) ||

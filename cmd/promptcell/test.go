@@ -100,7 +100,7 @@ func (t *tester) load(ctx context.Context, h *host.Host, path string, options ho
 		Tenant: t.runner.Control(options), NoBuild: t.noBuild,
 		Changed: func(state *workspace.State) {
 			if done(); state.Building != "" {
-				done = t.app.Progress("Building " + filepath.Join(root, state.Building))
+				done = t.app.Progress("Building " + state.Building)
 			}
 		},
 	})

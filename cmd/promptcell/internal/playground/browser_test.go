@@ -184,16 +184,24 @@ func showLargeThings(browser context.Context, t *testing.T) {
 	p.press("/number 399", kb.Enter)
 	p.awaitText("#view", "Note number 399")
 
-	paste := `Object.assign($("[name=input]"), { value: ("x".repeat(999) + "\n").repeat(%d) }).dispatchEvent(new Event("input"))`
-	p.eval(fmt.Sprintf(paste, 300))
-	p.awaitText("#view .more", "characters left")
-	p.want(`$("#view .text").textContent.length`, "20000")
+	paste := func(lines int) {
+		p.eval(fmt.Sprintf(`(() => {
+			const clipboardData = new DataTransfer();
+			clipboardData.setData("text/plain", ("x".repeat(999) + "\r\n").repeat(%d));
+			$("[name=input]").dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+		})()`, lines))
+	}
+	paste(4000)
+	p.awaitText(".held", "4,000,000 characters")
+	p.awaitText("#view .more", "3,980,017 characters left")
+	p.want(`[$("[name=input]").value.length, $("#view .text").textContent.length]`, "2000,20000")
 	p.click("#view .more")
 	p.await(`$("#view .text").textContent.length == 80000`)
-	// A hidden field is not laid out, which is most of what megabytes cost a browser.
-	p.eval(`$("[name=input]").hidden = true`)
-	p.eval(fmt.Sprintf(paste, 4300))
+	paste(4300)
 	p.awaitText("#view", "over the input limit of 4 MiB")
+	p.click(".held button")
+	p.press("short")
+	p.awaitText("#view", "short")
 }
 
 func changeLooks(browser context.Context, t *testing.T) {

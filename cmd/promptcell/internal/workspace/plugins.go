@@ -48,7 +48,7 @@ func (w *Workspace) findPlugins() {
 		for _, plugin := range found {
 			p.outputs = append(p.outputs, plugin.module)
 			if plugin.sources == nil {
-				p.building = cmp.Or(p.building, plugin.folder)
+				p.building = cmp.Or(p.building, filepath.Base(plugin.Dir))
 			}
 		}
 	})
@@ -69,7 +69,7 @@ func (w *Workspace) rebuild(ctx context.Context) error {
 	}
 	for i, p := range stale {
 		if i == 0 {
-			w.update(func(parts *parts) { parts.building = p.folder })
+			w.update(func(parts *parts) { parts.building = filepath.Base(p.Dir) })
 		}
 		wasm, sources, err := p.Build(ctx)
 		if ctx.Err() != nil {
@@ -80,7 +80,7 @@ func (w *Workspace) rebuild(ctx context.Context) error {
 		}
 		next := ""
 		if i+1 < len(stale) {
-			next = stale[i+1].folder
+			next = filepath.Base(stale[i+1].Dir)
 		}
 		if err := w.loadBuilds(ctx, next); err != nil {
 			return err

@@ -16,7 +16,7 @@ type State struct {
 	host.Report
 	// Loading is set until the folder has been read once.
 	Loading bool
-	// Building is the folder, below the root, of the plugin being built, if any.
+	// Building is the name of the folder of the plugin being built, if any.
 	Building string
 	// BuildFailed is set if any plugin's sources do not give a module that loads.
 	BuildFailed bool

@@ -1,4 +1,5 @@
 import { byId, counted, make, setText } from "./dom.js";
+import { holdLargeValues } from "./large.js";
 import { suggest } from "./suggest.js";
 
 export const isRequired = (argument) => Boolean(argument.required && !argument.default);
@@ -56,20 +57,22 @@ export class Form {
   #field(argument, id) {
     const typed = this.#typed.get(this.#prompt.name);
     const control = controlFor(argument);
-    Object.assign(control, { id, name: argument.name, value: typed.get(argument.name) ?? "" });
-    if (control.localName === "select" && control.selectedIndex < 0) {
-      control.selectedIndex = 0;
+    const initial = typed.get(argument.name) ?? "";
+    const store = (value) => {
+      typed.set(argument.name, value);
+      this.#changed();
+    };
+    const held = control.localName === "textarea" && holdLargeValues(control, initial, store);
+    if (!held) control.value = initial;
+    if (control.value !== initial && !control.readOnly) {
+      // The declaration has changed, and the field can no longer show what was typed.
+      control.value = "";
       typed.delete(argument.name);
     }
+    Object.assign(control, { id, name: argument.name });
     control.setAttribute("aria-required", isRequired(argument));
     control.setAttribute("aria-describedby", `${id}-hint ${id}-error`);
-    control.addEventListener("input", () => {
-      typed.set(argument.name, control.value);
-      // Growing with the text would lay all of it out on every key.
-      control.classList.toggle("long", control.value.length > 2000);
-      this.#changed();
-    });
-    control.classList.toggle("long", control.value.length > 2000);
+    control.addEventListener("input", () => store(control.value));
 
     const complaint = make("p.complaint", { id: `${id}-error`, "aria-live": "polite" });
     const aside = make("p.complaint", { "aria-live": "polite" });
@@ -87,7 +90,7 @@ export class Form {
     }
     const label = make("label", { for: id }, argument.title || argument.name);
     const head = make("div.head", null, label, isRequired(argument) && make("span.required", null, "required"), make("span.rules", null, rulesOf(argument)));
-    const row = make("div.field", null, head, box, complaint, aside, make("p.hint", { id: `${id}-hint` }, argument.description));
+    const row = make("div.field", null, head, box, held, complaint, aside, make("p.hint", { id: `${id}-hint` }, argument.description));
     return { argument, control, complaint, row };
   }
 }
@@ -108,7 +111,8 @@ function controlFor(argument) {
   const common = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   if (argument.sensitive) return make("input", { ...common, type: "password" });
   common.placeholder = argument.default;
-  if (["integer", "number"].includes(argument.type)) return make("input", { ...common, role: "combobox", "aria-expanded": "false" });
+  const isOneLine = argument.suggestions || ["integer", "number"].includes(argument.type);
+  if (isOneLine) return make("input", { ...common, role: "combobox", "aria-expanded": "false" });
   return make("textarea", { ...common, rows: 1 });
 }
 

@@ -73,7 +73,7 @@ follow((next) => {
   const wasAway = byId("status").dataset.kind === "away";
   if (!next) return showStatus("away", "Disconnected");
   state = next;
-  if (state.building) showStatus("busy", state.building === "." ? "Building" : `Building ${state.building}`);
+  if (state.building) showStatus("busy", `Building ${state.building}`);
   else if (state.loading) showStatus("busy", "Loading");
   else showStatus("live", "Watching");
   byId("served").textContent = state.title;
