@@ -28,7 +28,6 @@ type server struct {
 
 func newServer(t *testing.T) *server {
 	t.Helper()
-	t.Setenv("XDG_CACHE_HOME", testenv.CacheDir(t)) // for the host that reads a lone template
 	h, err := host.New(host.Options{Store: store.Dir(t.TempDir()), CacheDir: testenv.CacheDir(t), Limits: host.Limits{Time: time.Minute}})
 	if err != nil {
 		t.Fatal(err)
@@ -148,6 +147,7 @@ func TestLinksAreFollowedOnlyInsideTheFolder(t *testing.T) {
 
 func TestALoneTemplateTakesOnlyWhatItReads(t *testing.T) {
 	s := newServer(t)
+	t.Setenv("XDG_CACHE_HOME", testenv.CacheDir(t)) // for the host that reads a lone template
 	const template = "+++\nfiles = [\"data/*\"]\n+++\n{{ file(\"data/[1].txt\") }}"
 	dir := folder(t, "a.j2", template, "data/[1].txt", "read", "other.md", "not pushed")
 	pushed, err := s.client("acme+publish").Push(t.Context(), filepath.Join(dir, "a.j2"), host.PushOptions{})
