@@ -120,7 +120,7 @@ func TestARecordSaysWhoGotWhat(t *testing.T) {
 		t.Errorf("the time is %s: %v", r["time"], err)
 	}
 
-	wantFailure(t, a.Tenant, "brief", nil, host.ErrInvalidArgument)
+	_ = wantFailure(t, a.Tenant, "brief", nil, host.ErrInvalidArgument)
 	a.last(t).want(t, "outcome", `"invalid_argument"`, "error", `"missing required argument \"topic\""`, "result", "",
 		"model_route", `"unknown"`, "in_context", `"unknown"`)
 }
@@ -320,6 +320,37 @@ func TestALogInsideAServedFolderIsRefused(t *testing.T) {
 		wantWords(t, fmt.Sprint(byPath), "is inside", "move it out")
 		wantWords(t, fmt.Sprint(byFS), "is inside", "move it out")
 	}
+}
+
+func TestAuditOptionsThatCannotWorkAreRefused(t *testing.T) {
+	dir := t.TempDir()
+	log := filepath.Join(t.TempDir(), "audit.jsonl")
+	testenv.Write(t, filepath.Join(dir, "notes.txt"), nil)
+	testenv.Write(t, filepath.Join(dir, "later", "format"), []byte("promptcell archive 2\n"))
+	for words, audit := range map[string]host.AuditOptions{
+		"is not an archive":      {File: log, Archive: dir},
+		"upgrade promptcell":     {File: log, Archive: filepath.Join(dir, "later")},
+		"needs a file or a sink": {Archive: dir},
+		"needs at least 32":      {File: log, Key: []byte("short")},
+		"cannot open":            {File: dir},
+	} {
+		_, err := host.New(host.Options{CacheDir: testenv.CacheDir(t), Audit: audit})
+		wantWords(t, fmt.Sprint(err), words)
+	}
+}
+
+func TestAnArchiveThatIsMovedAwayIsMadeAgain(t *testing.T) {
+	a := newAudited(t, host.Limits{}, files{"a.md": "A"})
+	if err := os.Rename(a.log+".archive", a.log+".old"); err != nil {
+		testenv.Missing(t, "a file system that can rename a folder in use")
+	}
+	// The server looks for its archive every few milliseconds of calls.
+	var want []host.Verdict
+	for _, err := os.Stat(a.log + ".archive"); err != nil && len(want) < 100_000; _, err = os.Stat(a.log + ".archive") {
+		wantText(t, a.Tenant, "a", nil, "A")
+		want = append(want, host.Identical)
+	}
+	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, want...)
 }
 
 // BenchmarkAudit is a whole prompts/get of 4 KiB over the stdio endpoint, without and with a log.

@@ -41,8 +41,8 @@ func TestReplayGivesWhatWasSentAfterThePromptsAreGone(t *testing.T) {
 	sent := []string{text(t, a.Tenant, "sub.voiced", nil), text(t, a.Tenant, "world", nil), text(t, a.Tenant, "ask", args{"lookup": "echo", "text": "b"})}
 	load(t, a.Tenant, files{"sub/voiced.j2": voiced, "_voice.j2": "Sternly", "probe.wasm": goPlugin(t, "probe")})
 	sent = append(sent, text(t, a.Tenant, "sub.voiced", nil))
-	wantFailure(t, a.Tenant, "panic", nil, host.ErrTrap)
-	wantFailure(t, a.Tenant, "ask", args{"lookup": "echo", "text": "fail"}, host.ErrInternal)
+	_ = wantFailure(t, a.Tenant, "panic", nil, host.ErrTrap)
+	_ = wantFailure(t, a.Tenant, "ask", args{"lookup": "echo", "text": "fail"}, host.ErrInternal)
 	load(t, a.Tenant, nil)
 
 	const same = host.Identical

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/host/store"
 	"github.com/promptcell/promptcell/internal/testenv"
 )
 
@@ -37,7 +38,7 @@ func TestLockedServesOnlyWhatIsApprovedAcrossReloads(t *testing.T) {
 	wantWords(t, problemText(load(t, tenant, folder)), `"a": its files`, `"b": it has changed`, `"c": it is not in the lock`)
 	wantText(t, tenant, "a", nil, "Kindly A")
 	wantText(t, tenant, "b", nil, "B")
-	wantFailure(t, tenant, "c", nil, host.ErrUnknownPrompt)
+	_ = wantFailure(t, tenant, "c", nil, host.ErrUnknownPrompt)
 
 	// A lock that approves neither the version on disk nor the one in use withdraws the prompt.
 	load(t, reviewer, files{"b.md": "B edited", "c.md": "C"})
@@ -60,6 +61,17 @@ func TestLockedServesOnlyWhatIsApprovedAcrossReloads(t *testing.T) {
 		load(t, tenant, folder)
 		wantText(t, tenant, "c", nil, "C")
 	}
+}
+
+func TestALockedTenantTakesOnlyPushesThatTheirLockApproves(t *testing.T) {
+	folder := files{"a.md": "A"}
+	lock, tenant := lockOf(t, serving(t, folder)), replica(t, store.Dir(t.TempDir()), host.TenantOptions{Locked: true})
+	for _, unapproved := range []files{folder, {"a.md": "edited", host.LockName: lock}} {
+		_, err := tenant.Push(t.Context(), unapproved.fs(), host.PushOptions{})
+		wantKind(t, err, host.ErrRefused)
+	}
+	push(t, tenant, files{"a.md": "A", host.LockName: lock})
+	wantText(t, tenant, "a", nil, "A")
 }
 
 func TestContentIsOnlyWhatThePromptCanRead(t *testing.T) {

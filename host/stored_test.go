@@ -41,8 +41,8 @@ func recordDice(t *testing.T, dir string) {
 		t.Errorf("the plugin does not show its input and its random stream: %q, %q", first, second)
 	}
 	text(t, tenant, "forecast", nil)
-	wantFailure(t, tenant, "dice", nil, host.ErrInvalidArgument)
-	wantFailure(t, tenant, "dince", nil, host.ErrUnknownPrompt)
+	_ = wantFailure(t, tenant, "dice", nil, host.ErrInvalidArgument)
+	_ = wantFailure(t, tenant, "dince", nil, host.ErrUnknownPrompt)
 	testenv.Write(t, filepath.Join(dir, host.LockName), []byte(lockOf(t, tenant)))
 }
 

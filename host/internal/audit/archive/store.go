@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -73,6 +75,10 @@ func (s *Store) Current() (edition *Edition, err error) {
 }
 
 func create(dir string) (*Edition, error) {
+	// The marker is an archive's first file, so what comes before it is someone else's.
+	if _, err := os.Stat(filepath.Join(dir, markerName)); err != nil && hasOthers(dir) {
+		return nil, fmt.Errorf("%s has files and is not an archive; name an empty or new folder", dir)
+	}
 	if err := private.Dir(dir); err != nil {
 		return nil, err
 	}
@@ -87,6 +93,13 @@ func create(dir string) (*Edition, error) {
 		return nil, err
 	}
 	return &Edition{dir: dir, marker: marker}, nil
+}
+
+func hasOthers(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Name() == markerName || entry.Name() == "lost+found" && len(entries) == 1
+	})
 }
 
 func checkMarker(marker io.Reader) error {
