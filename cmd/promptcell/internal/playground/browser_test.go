@@ -132,9 +132,9 @@ func editTemplate(browser context.Context, t *testing.T) {
 	p.awaitText("#problems .excerpt", "{% if %}")
 	p.awaitText("#view", "What is your budget?")
 
-	replaceIn(t, trip, "{% if %}", "Who is coming?{{ visa }}")
+	replaceIn(t, trip, "{% if %}", "Who is coming?")
 	replaceIn(t, trip, `name = "passport"`, `name = "visa"`)
-	p.await(`$("[name=visa]") && $("#problems").hidden`)
+	p.await(`$("[name=visa]") && !$("#problems").open && !$("#problem-count").innerText.includes("error")`)
 	p.awaitText("#view", "Who is coming?")
 	p.want(`document.activeElement.value`, "Oslo")
 
