@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/config"
+	"github.com/promptcell/promptcell/cmd/promptcell/internal/project"
 	"github.com/promptcell/promptcell/host"
 )
 
@@ -93,6 +94,8 @@ func (s *Session) Fail(err error) error {
 	PrintError(s.app.Err, s.Base, err)
 	if prompt := s.Prompt(failed.Prompt); prompt != nil && errors.Is(err, host.ErrInvalidArgument) {
 		fmt.Fprintf(s.app.Err, "usage: %s\n", Synopsis(prompt))
+	} else if errors.Is(err, host.ErrUnknownPrompt) && project.Is(s.Base) {
+		fmt.Fprintln(s.app.Err, "This folder holds a plugin's sources; run 'promptcell build DIR' to serve what they say now.")
 	} else if errors.Is(err, host.ErrUnknownPrompt) {
 		fmt.Fprintln(s.app.Err, "Run 'promptcell list PATH' to see the prompts.")
 	}

@@ -40,6 +40,9 @@ func Named(dir string) (root string, projects []*Project, err error) {
 	return root, projects, nil
 }
 
+// Is reports whether a folder is itself a project.
+func Is(dir string) bool { return open(dir) != nil }
+
 func open(dir string) *Project {
 	if _, isPlugin := inspectGo(dir); isPlugin {
 		return &Project{dir, goToolchain{}}
