@@ -130,8 +130,10 @@ func (b *bench) sizes() {
 	for _, c := range b.contenders()[:2] {
 		caller := b.onStdio(c.command())
 		for bytes := 64 << 10; bytes <= 4<<20; bytes *= 4 {
-			caller.verify(b.corpus.sample(bytes))
-			took := b.medians(func() time.Duration { return caller.review(b.corpus.sample(bytes)) })[0]
+			// The input limit is on all the arguments together.
+			sample := func() sample { return b.corpus.sample(bytes - len(reviewArguments)) }
+			caller.verify(sample())
+			took := b.medians(func() time.Duration { return caller.review(sample()) })[0]
 			b.row(c.name, size(bytes), duration(took), duration(took*(1<<20)/time.Duration(bytes)), caller.memory("VmHWM"))
 		}
 	}
