@@ -143,6 +143,8 @@ type servedTenant struct{ *Tenant }
 
 func (t servedTenant) InputLimit() int64 { return t.inputLimit() }
 
+func (t servedTenant) Idle() { t.loader.Owner.Wipe() }
+
 func (t servedTenant) Reject(ctx context.Context, request Request, cause error) error {
 	return t.reject(ctx, request, cause)
 }

@@ -22,6 +22,9 @@ func TestDerivedModulesKeepOnlyTheirSetup(t *testing.T) {
 		for round := range 3 {
 			for i, m := range derived {
 				wantOutput(t, m, request("remember", fmt.Sprint(round)), "true 2 "+texts[i])
+				if round == 1 {
+					owner.Wipe()
+				}
 			}
 			wantOutput(t, nested, request("remember", "x"), "true 3 a+")
 			wantOutput(t, base, request("remember", "x"), "true 1 ")

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/tetratelabs/wazero/experimental"
@@ -31,6 +32,8 @@ type instance struct {
 	ctx   context.Context // leads host functions here
 	run   *run
 	guest guest
+	// wiping is held while [Owner.Wipe] writes to the memory.
+	wiping sync.Mutex
 
 	limit   int64 // the greatest Limits.Memory that it has room for
 	main    *linear
@@ -60,6 +63,7 @@ func (r *run) takeInstance(m *Module, limit int64) error {
 	// Address space is cheap, so one instance can serve calls with lower limits.
 	limit = max(limit, DefaultLimits().Memory)
 	if r.takeIdle(limit) {
+		r.instance.awaitWipe()
 		return nil
 	}
 	return r.aside(m.startTime(), func() error {
@@ -201,6 +205,7 @@ func (in *instance) memorySize() int64 {
 }
 
 func (in *instance) close() {
+	in.awaitWipe()
 	if in.guest != nil {
 		in.guest.close()
 	}

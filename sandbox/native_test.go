@@ -24,8 +24,10 @@ func TestGoGuestRemembersNothing(t *testing.T) {
 				for i := range 20 {
 					secret := strings.Repeat(fmt.Sprint(caller, i), 1+i*i*100)
 					wantOutput(t, native, request("remember", secret), "true 1 ")
+					owner.Wipe()
 					wantOutput(t, native, request("echo", secret), secret)
 					wantOutput(t, pdk, request("remember", secret), "at start 1 ")
+					owner.Wipe()
 				}
 			})
 		}

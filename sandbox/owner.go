@@ -34,9 +34,10 @@ type Owner struct {
 	closed   bool
 	pools    map[*program]*pool
 	seated   int
-	seatless []*run // in order of arrival
-	held     int64  // by its runs
-	leader   *run   // see mayGrow
+	seatless []*run    // in order of arrival
+	held     int64     // by its runs
+	leader   *run      // see mayGrow
+	lastUsed *instance // idle, and not yet wiped
 }
 
 // NewOwner returns an Owner with this share.

@@ -107,11 +107,12 @@ func (p *pool) take() *instance {
 	in := p.idle[last]
 	p.idle = slices.Delete(p.idle, last, last+1)
 	p.owner.rt.idle.remove(&in.entry)
+	in.leavePool()
 	return in
 }
 
 func (p *pool) put(in *instance) {
-	p.idle = append(p.idle, in)
+	p.idle, p.owner.lastUsed = append(p.idle, in), in
 	p.owner.rt.keep(&in.entry, in.footprint())
 }
 
@@ -119,6 +120,7 @@ func (in *instance) evict() {
 	rt := in.pool.owner.rt
 	i := slices.Index(in.pool.idle, in)
 	in.pool.idle = slices.Delete(in.pool.idle, i, i+1)
+	in.leavePool()
 	rt.forget(&in.entry)
 	rt.discard(in)
 }

@@ -30,6 +30,8 @@ type Catalog interface {
 	// Reject records a request too malformed to render, and returns the error to answer with.
 	Reject(context.Context, model.Request, error) error
 	Complete(context.Context, model.CompletionRequest) (*model.Completion, error)
+	// Idle offers the time after an answer for work that the next call would have to do.
+	Idle()
 	// InputLimit is the largest input limit of any prompt.
 	InputLimit() int64
 	// Subscribe has changed called after each change but the first load.

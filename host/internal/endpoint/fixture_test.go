@@ -146,6 +146,7 @@ func (f *fixture) Subscribe(changed func()) func() {
 	}
 }
 
+func (f *fixture) Idle()                 {}
 func (f *fixture) InputLimit() int64     { return testInputLimit }
 func (f *fixture) Done() <-chan struct{} { return f.done }
 

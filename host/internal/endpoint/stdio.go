@@ -192,6 +192,7 @@ func (s *stdio) enter(ctx context.Context, m *message.Message, release func()) *
 		}
 		s.recycle(c.reply)
 		release()
+		c.catalog.Idle()
 		s.inFlight.Done()
 	}
 	return c

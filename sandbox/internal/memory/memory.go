@@ -35,6 +35,7 @@ type Memory struct {
 
 	written  []span // in order; all that may differ from the image
 	surveyed bool   // written is up to date
+	wiped    bool   // since it settled, all of written was made equal to the image
 	private  int    // bytes in written
 	shared   int    // bytes of the image that are mapped
 	faults   int64  // the process's page faults before written was found, or 0
@@ -100,7 +101,7 @@ func (m *Memory) Survey() {
 // The contents are then undefined until Restore.
 func (m *Memory) Settle() error {
 	m.Survey()
-	m.surveyed = true
+	m.surveyed, m.wiped = true, false
 	m.settles++
 	if m.pages == nil {
 		return m.dropGrowth()
@@ -151,6 +152,12 @@ func isZero(b []byte) bool {
 	return b[0] == 0 && bytes.Equal(b[1:], b[:len(b)-1])
 }
 
+// Wipe may follow Settle. It does the part of the next Restore that is the same for every delta.
+func (m *Memory) Wipe() {
+	m.revertExcept(nil)
+	m.wiped = true
+}
+
 // Restore makes the memory equal to its image with d applied.
 func (m *Memory) Restore(d *Delta) error {
 	surveyed := m.surveyed && (m.pages != nil || d.size <= m.reach)
@@ -160,7 +167,9 @@ func (m *Memory) Restore(d *Delta) error {
 	if !surveyed {
 		m.Survey()
 	}
-	m.revertExcept(d.runs)
+	if !surveyed || !m.wiped {
+		m.revertExcept(d.runs)
+	}
 	data := d.data
 	for _, run := range d.runs {
 		data = data[copy(m.space[run.start:run.end], data):]

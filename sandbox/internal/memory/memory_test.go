@@ -77,6 +77,9 @@ func TestRestoreMatchesAModel(t *testing.T) {
 			}
 			if random.IntN(10) > 0 { // a setup is followed by its call with no settling
 				must(t, m.Settle())
+				if random.IntN(2) > 0 {
+					m.Wipe()
+				}
 			}
 		}
 	})
