@@ -6,7 +6,7 @@ import "golang.org/x/sys/unix"
 
 const noReserve = 0
 
-func useSmallPages([]byte) {}
+func keepPagesApart([]byte) error { return nil }
 
 // drop gives pages back to the system. They then read as zeros, which madvise
 // does not promise here.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"os"
 	"unsafe"
 
@@ -9,9 +10,17 @@ import (
 
 const noReserve = unix.MAP_NORESERVE
 
-// useSmallPages keeps a write of one byte from costing 2 MiB to hold and restore.
-func useSmallPages(space []byte) {
-	_ = unix.Madvise(space, unix.MADV_NOHUGEPAGE) // fails on kernels without huge pages
+// keepPagesApart stops the kernel from rearranging a mapping in the background. A huge
+// page would make pages writable with no fault, and a merge could turn a written page
+// into the zero page; the tracker would miss both.
+func keepPagesApart(space []byte) error {
+	for _, advice := range []int{unix.MADV_NOHUGEPAGE, unix.MADV_UNMERGEABLE} {
+		// EINVAL means that the kernel lacks the feature.
+		if err := unix.Madvise(space, advice); err != nil && !errors.Is(err, unix.EINVAL) {
+			return os.NewSyscallError("madvise", err)
+		}
+	}
+	return nil
 }
 
 // drop gives pages back to the system. They then read as what is mapped under them.
@@ -41,8 +50,10 @@ func newImageFile(contents []byte) (imageFile, []byte, error) {
 
 // mapOver replaces space with a copy-on-write view of the file.
 func (f imageFile) mapOver(space []byte) error {
-	_, err := mmap(int(f.file.Fd()), space, len(space), readWrite, unix.MAP_PRIVATE|unix.MAP_FIXED|noReserve)
-	return err
+	if _, err := mmap(int(f.file.Fd()), space, len(space), readWrite, unix.MAP_PRIVATE|unix.MAP_FIXED|noReserve); err != nil {
+		return err
+	}
+	return keepPagesApart(space)
 }
 
 func (f imageFile) close() {
@@ -85,9 +96,10 @@ func (t *tracker) close() { _ = unix.Close(t.pagemap) }
 
 // update brings m's written pages and sizes up to date, and reports whether it could.
 //
-// A mapping gets a page of its own only through a page fault, and keeps it
-// until it is dropped. So while the process has had no fault, the last scan
-// still holds, and asking that is several times cheaper than scanning.
+// After keepPagesApart, a mapping gets a page of its own only through a page
+// fault, and keeps it, in memory or in swap, until it is dropped. The count of
+// faults covers every thread, never falls, and is read before the scan. So while
+// it stands the last scan still holds, and asking is several times cheaper.
 func (t *tracker) update(m *Memory) bool {
 	faults := pageFaults()
 	if faults != 0 && faults == m.faults {

@@ -17,10 +17,14 @@ const (
 // reserve returns zeroed address space that takes no memory until written.
 func reserve(size int) ([]byte, error) {
 	space, err := mmap(-1, nil, size, readWrite, anonymous)
-	if err == nil {
-		useSmallPages(space)
+	if err != nil {
+		return nil, err
 	}
-	return space, err
+	if err := keepPagesApart(space); err != nil {
+		release(space)
+		return nil, err
+	}
+	return space, nil
 }
 
 // commit makes reserved space usable, which here it already is.
