@@ -225,9 +225,11 @@ func (w *mcpWriter) rules(arguments []wire.Argument) {
 
 func (w *mcpWriter) argumentRules(a *wire.Argument) {
 	w.optional("type", string(a.Type))
-	w.optional("default", a.Default)
-	w.optionalTexts("enum", a.Enum)
-	w.optionalTexts("suggestions", a.Suggestions)
+	if !a.Sensitive { // these are values of the argument
+		w.optional("default", a.Default)
+		w.optionalTexts("enum", a.Enum)
+		w.optionalTexts("suggestions", a.Suggestions)
+	}
 	w.optional("pattern", a.Pattern)
 	if a.MaxLength != 0 {
 		w.literal("max_length", strconv.Itoa(a.MaxLength))

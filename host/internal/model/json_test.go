@@ -14,8 +14,8 @@ func fullPrompt() *Prompt {
 		Tags: []string{"travel"}, Deprecated: true, Authors: []string{"ops"}, Source: "wiki", Purpose: "trips", Meta: wire.Meta{"z": 1, `a"`: []any{true}},
 		Arguments: []wire.Argument{
 			{Name: "city", Title: "City", Description: "Where", Required: true},
-			{Name: "days", Required: true, Default: "7", Type: wire.Integer, Min: new(0.0), Max: new(60.0)},
-			{Name: "key", Enum: []string{"a"}, Suggestions: []string{"b"}, Pattern: `\w`, MaxLength: 1, Sensitive: true},
+			{Name: "days", Required: true, Default: "7", Type: wire.Integer, Min: new(0.0), Max: new(60.0), Enum: []string{"7"}, Suggestions: []string{"8"}},
+			{Name: "key", Default: "a", Enum: []string{"a"}, Suggestions: []string{"b"}, Pattern: `\w`, MaxLength: 1, Sensitive: true},
 		},
 	}}
 }
@@ -47,8 +47,8 @@ func expectJSON(t *testing.T, want string) func([]byte, error) {
 func TestPromptJSON(t *testing.T) {
 	const rest = `{"name":"days","required":false},{"name":"key","required":false}],"_meta":{"promptcell/digest":"sha256:1","promptcell/version":"2",` +
 		`"promptcell/authors":["ops"],"promptcell/source":"wiki","promptcell/purpose":"trips","promptcell/deprecated":true,"promptcell/tags":["travel"],` +
-		`"promptcell/arguments":{"days":{"type":"integer","default":"7","min":0,"max":60},` +
-		`"key":{"enum":["a"],"suggestions":["b"],"pattern":"\\w","max_length":1,"sensitive":true}},"a\"":[true],"z":1}}`
+		`"promptcell/arguments":{"days":{"type":"integer","default":"7","enum":["7"],"suggestions":["8"],"min":0,"max":60},` +
+		`"key":{"pattern":"\\w","max_length":1,"sensitive":true}},"a\"":[true],"z":1}}`
 	expectJSON(t, `{"name":"plan","title":"Plan","description":"Plans","icons":[{"src":"https://a.example/i.png"}],`+
 		`"arguments":[{"name":"city","title":"City","description":"Where","required":true},`+rest)(json.Marshal(fullPrompt()))
 	expectJSON(t, `{"name":"plan","description":"Plans","arguments":[{"name":"city","description":"Where","required":true},`+rest)(
