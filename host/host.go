@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
@@ -84,6 +85,8 @@ type Host struct {
 	audit     *audit.Recorder // nil when off
 	feed      feed
 	watchers  atomic.Int64
+	created   time.Time
+	started   atomic.Bool // see ready
 
 	lock    sync.RWMutex
 	tenants map[string]*Tenant // nil once closed
@@ -107,6 +110,7 @@ func New(options Options) (*Host, error) {
 	}
 	h := &Host{
 		version: cmp.Or(options.Version, moduleVersion()),
+		created: time.Now(),
 		runtime: runtime,
 		turns:   catalog.NewTurns(),
 		limits:  options.Limits.Or(catalog.DefaultLimits()),
@@ -200,14 +204,26 @@ func (h *Host) allTenants() []*Tenant {
 	return slices.Collect(maps.Values(h.tenants))
 }
 
-// ready reports whether the host is open and no tenant is in its first load.
+// longestStart is how long tenants that are slow to load can keep a host from the others.
+const longestStart = time.Minute
+
+// ready reports whether the host is open and has started: its tenants have had their first
+// load. One that is added later does not take the host away from those that it serves.
 func (h *Host) ready() bool {
 	h.lock.RLock()
 	defer h.lock.RUnlock()
+	if h.tenants == nil || h.started.Load() {
+		return h.tenants != nil
+	}
+	patient, serving := time.Since(h.created) < longestStart, false
 	for _, t := range h.tenants {
-		if t.firstLoad.Load() != nil || t.follower.awaitsStore() {
+		if (patient && t.firstLoad.Load() != nil) || t.follower.awaitsStore() {
 			return false
 		}
+		serving = serving || len(t.catalog.Load().Prompts()) > 0
 	}
-	return h.tenants != nil
+	if serving {
+		h.started.Store(true)
+	}
+	return true
 }

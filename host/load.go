@@ -3,8 +3,9 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"testing/fstest"
+	"path"
 
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/folder"
@@ -40,14 +41,18 @@ func (t *Tenant) Load(ctx context.Context, fsys fs.FS) (Report, error) {
 
 // LoadFiles is Load for files in memory, by slash-separated path.
 func (t *Tenant) LoadFiles(ctx context.Context, files map[string][]byte) (Report, error) {
-	fsys := make(fstest.MapFS, len(files))
-	for path, data := range files {
-		if !fs.ValidPath(path) {
-			return Report{}, &fs.PathError{Op: "load", Path: path, Err: fs.ErrInvalid}
+	for name := range files {
+		if !fs.ValidPath(name) || name == "." {
+			return Report{}, fmt.Errorf("%q is not a path like git/commit.md: %w", name, fs.ErrInvalid)
 		}
-		fsys[path] = &fstest.MapFile{Data: data}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, isFile := files[dir]; isFile {
+				return Report{}, fmt.Errorf("%q is both a file and a folder: %w", dir, fs.ErrInvalid)
+			}
+		}
 	}
-	return t.Load(ctx, fsys)
+	defer t.holdRequests()()
+	return t.load(ctx, folder.Files(files, ""))
 }
 
 // LoadDir is Load for a folder on disk, or for one prompt file.

@@ -175,11 +175,7 @@ func TestQuotasBoundACatalog(t *testing.T) {
 		"quota is 2 prompts": {"a.md": "a", "b.md": "b", "c.md": "c"},
 		"more than 8 MiB":    {"a.j2": "+++\nfiles = [\"*.txt\"]\n+++\na", "1.txt": large, "2.txt": large},
 	} {
-		_, err := tenant.LoadFiles(t.Context(), folder.bytes())
-		if err == nil {
-			t.Fatalf("loaded, want %q", words)
-		}
-		wantWords(t, err.Error(), words)
+		wantLoadError(t, tenant, folder, words)
 		wantText(t, tenant, "a", nil, "kept")
 	}
 	report := load(t, tenant, files{"probe.wasm": goPlugin(t, "probe")})

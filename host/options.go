@@ -60,7 +60,8 @@ type Quota struct {
 	Compiles int
 	// Prompts bounds the catalog; the default is 20,000.
 	Prompts int
-	// StoredBytes bounds the prompts' files together; the default is 256 MiB.
+	// StoredBytes bounds the prompts' files together; the default is 256 MiB. What the prompts
+	// declare may take as much memory again, and at least 16 MiB.
 	StoredBytes int64
 	// HistoryBytes bounds all of a published tenant's revisions, with equal files counted once.
 	// The default is four times StoredBytes, and at least 64 MiB.

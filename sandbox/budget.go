@@ -71,14 +71,15 @@ func (r *run) hold(total int64) error {
 
 // holdResident charges the pages that the guest touches without growing. A
 // small memory is surveyed as it runs. A large one is charged in full, since
-// it would be slow to survey and can be touched faster than that.
-func (r *run) holdResident() error {
+// it would be slow to survey and can be touched faster than that. Extra is for
+// a buffer that the host is about to make.
+func (r *run) holdResident(extra int64) error {
 	in := r.instance
 	if size := in.memorySize(); size > smallCall {
-		return r.hold(max(in.footprint(), in.overhead()+size) + r.buffered())
+		return r.hold(max(in.footprint(), in.overhead()+size) + r.buffered() + extra)
 	}
 	in.survey()
-	return r.hold(in.footprint() + r.buffered())
+	return r.hold(in.footprint() + r.buffered() + extra)
 }
 
 // ask grants n more bytes, fails, or queues r to be woken when a run ends.

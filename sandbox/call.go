@@ -12,8 +12,6 @@ type Call struct {
 	// Input is not kept after the call returns.
 	Input  []byte
 	Limits Limits
-	// Deadline, if set, ends the call sooner than Limits.Time would.
-	Deadline time.Time
 	// Now is what the module's clock shows when the call starts.
 	Now time.Time
 	// Seed determines the module's random numbers.
@@ -38,6 +36,7 @@ type Result struct {
 	LogCut bool
 	// Elapsed is the time counted against Limits.Time.
 	Elapsed time.Duration
-	// Memory is the size that the module's linear memory reached.
+	// Memory is the size that the module's linear memory reached. It is above
+	// Limits.Memory only if the module is that large before it runs.
 	Memory int64
 }

@@ -3,7 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"time"
+	"sync"
 
 	"github.com/promptcell/promptcell/sandbox/internal/compile"
 	"github.com/promptcell/promptcell/sandbox/internal/memory"
@@ -56,7 +56,7 @@ func (r *run) awaitCode(o *origin) error {
 	}
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
-	builder := r.rt.newRun(ctx, r.pool, forever, time.Time{})
+	builder := r.rt.newRun(ctx, r.pool, forever)
 	r.rt.mu.Lock()
 	builder.join()
 	r.rt.unlock()
@@ -80,12 +80,15 @@ func (r *run) findCode() bool {
 // build compiles and initialises the program, unless another run does it first.
 func (r *run) build(o *origin) error {
 	// The owner's turn comes first, so that no other owner waits for it.
-	compiles := !r.rt.compiler.Has(compile.Source(o.source))
-	if compiles {
+	compiled := func() {}
+	if !r.rt.compiler.Has(compile.Source(o.source)) {
 		if err := acquire(r.ctx, r.pool.owner.compiling); err != nil {
 			return err
 		}
-		defer func() { <-r.pool.owner.compiling }()
+		endTurn := sync.OnceFunc(func() { <-r.pool.owner.compiling })
+		defer endTurn()
+		// A module that is slow to initialise must not hold up the next compile.
+		compiled = func() { r.rt.compiles.Add(1); endTurn() }
 	}
 	if err := acquire(r.ctx, r.pool.program.building); err != nil {
 		return err
@@ -94,10 +97,10 @@ func (r *run) build(o *origin) error {
 	if r.findCode() {
 		return nil
 	}
-	err := r.buildOnce(o, compiles)
+	err := r.buildOnce(o, compiled)
 	if errors.Is(err, errStubs) {
 		r.rt.compiler.Discard(compile.Source(o.source))
-		err = r.buildOnce(o, true)
+		err = r.buildOnce(o, func() { r.rt.compiles.Add(1) })
 	}
 	return err
 }
@@ -111,11 +114,12 @@ func acquire(ctx context.Context, semaphore chan struct{}) error {
 	}
 }
 
-func (r *run) buildOnce(o *origin, compiles bool) error {
+func (r *run) buildOnce(o *origin, compiled func()) error {
 	artifact, err := r.rt.compiler.Get(r.ctx, compile.Source(o.source))
 	if err != nil {
 		return compileError(err)
 	}
+	compiled()
 	r.code = &code{artifact: artifact}
 	if err = r.link(o.limits); err == nil {
 		err = r.snapshot(o)
@@ -124,9 +128,6 @@ func (r *run) buildOnce(o *origin, compiles bool) error {
 
 	r.rt.mu.Lock()
 	defer r.rt.unlock()
-	if compiles {
-		r.rt.compiles++
-	}
 	r.publish(err == nil)
 	return err
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/promptcell/promptcell/internal/testenv"
 	"github.com/promptcell/promptcell/sandbox"
@@ -169,4 +171,47 @@ func TestFailedInitialisationShowsTheGuestsLog(t *testing.T) {
 		strings.Contains(err.Error(), "oops") {
 		t.Errorf("got %#v", err)
 	}
+}
+
+func TestInitialisingHoldsNoTurnToCompile(t *testing.T) {
+	rt := newRuntimeWith(t, sandbox.Options{CacheDir: filepath.Join(t.TempDir(), "cache")})
+	owner := rt.NewOwner(sandbox.Share{Compiles: 1})
+	spinner := source(misbehaving(t, "start_spin.wat", sandbox.Extism))
+	ctx, cancel := context.WithCancel(t.Context())
+	var loading sync.WaitGroup
+	loading.Go(func() {
+		if _, err := owner.Load(ctx, spinner, patient); !errors.Is(err, context.Canceled) {
+			t.Errorf("the other load waited until this one gave %v", err)
+		}
+	})
+	awaitStats(t, rt, inFlight(1))
+	load(t, owner, misbehaving(t, "ok.wat", sandbox.Extism))
+	cancel()
+	loading.Wait()
+}
+
+func TestInitialisationIsNotChargedForOtherOwnersTurns(t *testing.T) {
+	const rivalsPerCPU, limit = 10, 50 * time.Millisecond
+	rt := newRuntime(t, 0)
+	owner, spinner := rt.NewOwner(sandbox.Share{}), misbehaving(t, "start_spin.wat", sandbox.Extism)
+	refusalTakes := func() time.Duration {
+		start := time.Now()
+		if _, err := owner.Load(t.Context(), source(spinner), sandbox.Limits{Time: limit}); err == nil {
+			t.Error("it was loaded")
+		}
+		return time.Since(start)
+	}
+	refusalTakes() // now it is compiled
+	rivals, endless := rivalsPerCPU*runtime.GOMAXPROCS(0), misbehaving(t, "spin.wat", sandbox.Extism)
+	for range rivals {
+		crowd(t, 1, load(t, rt.NewOwner(sandbox.Share{}), endless), request("render", ""))
+	}
+	awaitStats(t, rt, inFlight(rivals))
+	// On a loaded machine the system can take the CPU away during any one attempt's own turns.
+	for range 5 {
+		if refusalTakes() > limit*rivalsPerCPU/2 {
+			return
+		}
+	}
+	t.Error("the module was refused before it had had its time")
 }

@@ -51,10 +51,12 @@ func (r *run) lookupAside(name string, input []byte) ([]byte, error) {
 	if lookup == nil {
 		return nil, fmt.Errorf("there is no lookup %s", quote(name))
 	}
-	r.abortOn(r.holdResident())
-	// Functions that ignore their context outlive their calls, and must not pile up.
-	if owner.lookups.Add(1) > 2*int64(owner.share.Calls) {
-		owner.lookups.Add(-1)
+	r.abortOn(r.holdResident(int64(len(input))))
+	// Functions that ignore their context outlive their calls and the budget's
+	// account of them. Neither they nor their inputs may pile up.
+	weight := 1 + int64(len(input))/mib
+	if before := owner.lookups.Add(weight) - weight; before >= 2*int64(owner.share.Calls) {
+		owner.lookups.Add(-weight)
 		r.abortOn(failure(ErrOverloaded, "too many earlier lookups have not returned"))
 	}
 	ctx, cancel := context.WithDeadline(r.ctx, r.rt.epoch.Add(r.deadline))
@@ -62,7 +64,7 @@ func (r *run) lookupAside(name string, input []byte) ([]byte, error) {
 	input = bytes.Clone(input)
 	r.releaseSlot()
 	answer, err := await(r, func() (answer []byte, err error) {
-		defer owner.lookups.Add(-1)
+		defer owner.lookups.Add(-weight)
 		defer func() {
 			if recover() != nil {
 				answer, err = nil, errLookupPanicked

@@ -1,9 +1,6 @@
 package sandbox
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // Convention is the way in which a module takes input and gives output.
 type Convention int
@@ -56,7 +53,7 @@ func (m *Module) HasExport(name string) bool { return m.exports[name] }
 // is kept for as long as the budget allows. If setup fails, so does the call.
 //
 // Setup may run many times, so its input and its lookups' answers must never
-// change. Its Deadline is ignored. Closing m also closes the result.
+// change. Closing m also closes the result.
 func (m *Module) Derive(setup Call) *Module {
 	setup.Limits = setup.Limits.orDefaults()
 	return &Module{origin: m.origin, parent: m, setup: &setup}
@@ -68,7 +65,7 @@ func (m *Module) Call(ctx context.Context, call Call) (Result, error) {
 	if err := m.accepts(&call); err != nil {
 		return Result{}, err
 	}
-	r := m.pool.owner.rt.newRun(ctx, m.pool, call.Limits.Time, call.Deadline)
+	r := m.pool.owner.rt.newRun(ctx, m.pool, call.Limits.Time)
 	defer r.finish()
 	err := r.call(m, &call)
 	return r.result(err), err
@@ -86,7 +83,7 @@ func (m *Module) accepts(call *Call) error {
 
 // load brings the module's code into memory.
 func (m *Module) load(ctx context.Context) (*code, error) {
-	r := m.pool.owner.rt.newRun(ctx, m.pool, forever, time.Time{})
+	r := m.pool.owner.rt.newRun(ctx, m.pool, forever)
 	defer r.finish()
 	if err := r.enter(m, false); err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ type Owner struct {
 	share     Share
 	group     sched.Group
 	compiling chan struct{} // a semaphore
-	lookups   atomic.Int64  // Lookup functions that have not returned
+	lookups   atomic.Int64  // Lookup functions that have not returned, plus their inputs in MiB
 
 	closed   bool
 	pools    map[*program]*pool

@@ -29,7 +29,6 @@ type run struct {
 	// Times are readings of Runtime.now.
 	started  time.Duration
 	deadline time.Duration
-	latest   time.Duration // the caller's own deadline, which never moves
 	allowed  time.Duration
 	ranFrom  time.Duration // since when it has used its slot uncharged
 	pollAt   time.Duration // when it next lets other goroutines run
@@ -46,22 +45,19 @@ type run struct {
 	held                     int64
 }
 
-func (r *Runtime) newRun(ctx context.Context, p *pool, limit time.Duration, deadline time.Time) *run {
+func (r *Runtime) newRun(ctx context.Context, p *pool, limit time.Duration) *run {
 	active, _ := r.spare.Get().(*run)
 	if active == nil {
 		active = &run{task: sched.Task{Wake: make(chan struct{}, 1)}}
 	}
 	active.rt, active.ctx, active.pool, active.task.Group = r, ctx, p, &p.owner.group
-	active.started, active.latest = r.now(), forever
-	if !deadline.IsZero() {
-		active.latest = min(deadline.Sub(r.epoch), forever)
-	}
+	active.started = r.now()
 	active.allow(active.started, limit)
 	return active
 }
 
 func (r *run) allow(now, limit time.Duration) {
-	r.allowed, r.deadline = limit, min(now+min(limit, forever), r.latest)
+	r.allowed, r.deadline = limit, now+min(limit, forever)
 }
 
 // aside does work that the call did not ask for, under a time limit of its own.
@@ -70,7 +66,7 @@ func (r *run) aside(limit time.Duration, work func() error) error {
 	r.allow(began, limit)
 	err := work()
 	took := r.rt.now() - began
-	r.started, r.deadline, r.allowed = r.started+took, min(deadline+took, r.latest), allowed
+	r.started, r.deadline, r.allowed = r.started+took, deadline+took, allowed
 	return err
 }
 
@@ -218,7 +214,7 @@ func (r *run) checkpoint() error {
 	if err := r.interrupted(now); err != nil || now-r.ranFrom < sched.Quantum {
 		return err
 	}
-	if err := r.holdResident(); err != nil {
+	if err := r.holdResident(0); err != nil {
 		return err
 	}
 	if now >= r.pollAt {
@@ -227,5 +223,10 @@ func (r *run) checkpoint() error {
 		after := r.rt.now()
 		r.pollAt = after + min(after-now, longestWithoutPoll)
 	}
-	return r.awaitSlot(r.rt.slots.Yield(&r.task, max(now-r.ranFrom, 0)))
+	granted := r.rt.slots.Yield(&r.task, max(now-r.ranFrom, 0))
+	if r.initialising && !granted {
+		// A refusal lasts, so it must not depend on how busy the others are.
+		return r.aside(forever, func() error { return r.awaitSlot(false) })
+	}
+	return r.awaitSlot(granted)
 }

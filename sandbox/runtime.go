@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/promptcell/promptcell/sandbox/internal/compile"
@@ -52,6 +53,7 @@ type Runtime struct {
 	budget   int64
 	spare    sync.Pool      // of *run
 	busy     sync.WaitGroup // counts runs
+	compiles atomic.Int64
 
 	// mu guards these fields, and the mutable ones of every Owner, Module,
 	// pool and program. Release it with unlock.
@@ -67,7 +69,6 @@ type Runtime struct {
 	instances int
 	loaded    int // programs that have code
 	evictions int64
-	compiles  int64
 	trash     []func() // slow work for unlock
 }
 
@@ -146,7 +147,7 @@ func (r *Runtime) Stats() Stats {
 	return Stats{
 		Memory: r.used, Instances: r.instances,
 		Running: running, Queued: queued + r.seatless + len(r.starved),
-		Evictions: r.evictions, Compiles: r.compiles,
+		Evictions: r.evictions, Compiles: r.compiles.Load(),
 	}
 }
 

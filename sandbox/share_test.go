@@ -85,7 +85,8 @@ func TestParkedCallsEndOnTime(t *testing.T) {
 	})
 	wantOnTime(t, func() time.Duration {
 		call := request("spin", "")
-		call.Deadline = time.Now().Add(200 * time.Millisecond)
+		call.Limits.Time = 200 * time.Millisecond
+		deadline := time.Now().Add(call.Limits.Time)
 		var callers sync.WaitGroup
 		for range 32 {
 			callers.Go(func() {
@@ -96,7 +97,7 @@ func TestParkedCallsEndOnTime(t *testing.T) {
 			})
 		}
 		callers.Wait()
-		return time.Since(call.Deadline)
+		return time.Since(deadline)
 	})
 }
 
@@ -162,6 +163,12 @@ func TestLookupThatIgnoresItsContextIsAbandoned(t *testing.T) {
 	m := load(t, rt.NewOwner(sandbox.Share{Calls: 1}), goGuest(t, "native"))
 	call.Limits.Time = 100 * time.Millisecond
 	wantFailure(t, m, call, sandbox.ErrTimeLimit)
+	wantFailure(t, m, call, sandbox.ErrTimeLimit)
+	wantFailure(t, m, call, sandbox.ErrOverloaded)
+
+	// Nor can their inputs.
+	m = load(t, rt.NewOwner(sandbox.Share{Calls: 2}), nativeWat(t, `(memory 65) (func (export "lookup") (param i32) (result i32)
+    (call $lookup (i32.const 0) (i32.const 1) (i32.const 0) (i32.const 0x400000)))`))
 	wantFailure(t, m, call, sandbox.ErrTimeLimit)
 	wantFailure(t, m, call, sandbox.ErrOverloaded)
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ type step struct {
 	vars    variables
 	work    int
 	stack   int64 // granted beyond the first step
+	needed  int64 // the memory that it starts with, if that is over the limit
 
 	errorBlock uint64 // from Extism's error_set
 	errorText  []byte
@@ -77,10 +79,12 @@ func (m *Module) memoryNeeded(call *Call) int64 {
 // execute restores the instance and runs one export.
 func (r *run) execute(from *state, call *Call) error {
 	r.begin(from, call)
-	if int64(from.memory.Size()) > r.limits.Memory {
+	size := int64(from.memory.Size())
+	if size > r.limits.Memory {
+		r.needed = size
 		return memoryLimit(r.limits)
 	}
-	if size := int64(from.memory.Size()); size > smallCall {
+	if size > smallCall {
 		if err := r.hold(r.instance.overhead() + size); err != nil {
 			return err
 		}
@@ -145,7 +149,7 @@ func memoryLimit(l Limits) *Error { return failure(ErrMemoryLimit, "%s", formatS
 func (r *run) result(err error) Result {
 	result := Result{Log: r.log, LogCut: r.logCut, Elapsed: r.rt.now() - r.started}
 	if r.instance != nil {
-		result.Memory = r.instance.memorySize()
+		result.Memory = cmp.Or(r.needed, min(r.instance.memorySize(), r.limits.Memory))
 	}
 	if err == nil {
 		result.Output = r.output

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/promptcell/promptcell/host/internal/model"
-	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -19,6 +18,7 @@ func (b *build) assemble(units []*unit) *Catalog {
 		entries:  make(map[string]*Entry, len(units)),
 		latest:   make(map[string]*unit, len(units)),
 		served:   make(map[string]*unit, len(units)),
+		files:    b.quota.files,
 	}
 	var claims []*Entry
 	for _, u := range units {
@@ -49,7 +49,11 @@ func (b *build) choose(c *Catalog, u *unit) []*Entry {
 	entries, refusals := b.vet(u)
 	c.Problems = append(c.Problems, refusals...)
 	if old := b.plan.Previous.served[u.source.Path]; b.plan.KeepLastGood && old != nil && (u.broken || len(refusals) > 0) {
-		if kept, _ := b.vet(old); len(kept) > len(entries) {
+		switch kept, _ := b.vet(old); {
+		case len(kept) <= len(entries):
+		case !b.quota.keep(old):
+			c.warn(u.source.Path, "the last good version is no longer served, since it does not fit in the quota of stored bytes")
+		default:
 			u, entries = old, kept
 			c.warn(u.source.Path, "the last good version is still being served")
 		}
@@ -96,10 +100,12 @@ func (b *build) claim(c *Catalog, e *Entry) {
 
 // warnOfUnusedOptions matters most for a scope: misspelt, it leaves the prompt open to all.
 func (b *build) warnOfUnusedOptions(c *Catalog, claims []*Entry) {
-	for _, name := range slices.Sorted(maps.Keys(b.Prompts)) {
-		if !slices.ContainsFunc(claims, func(e *Entry) bool { return e.Prompt.Name == name }) {
-			c.warn("", "settings are given for the prompt "+wire.Quote(name)+", which is not served"+spell.Hint(name, names(c.prompts)))
-		}
+	unused := maps.Clone(b.Prompts)
+	for _, e := range claims {
+		delete(unused, e.Prompt.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		c.warn("", "settings are given for the prompt "+wire.Quote(name)+", which is not served"+hint(name, c.prompts))
 	}
 }
 

@@ -1,11 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,7 +40,7 @@ func (l *Loader) Build(ctx context.Context, plan Plan) (*Catalog, error) {
 	if len(plan.Sources) > l.MaxPrompts {
 		return nil, fmt.Errorf("there are %d prompt files; the quota is %d prompts", len(plan.Sources), l.MaxPrompts)
 	}
-	b := &build{Loader: l, plan: plan, start: l.startLimits(), counted: map[string]bool{}}
+	b := &build{Loader: l, plan: plan, start: l.startLimits(), quota: newQuota(l.MaxBytes)}
 	units, err := b.loadAll(ctx)
 	if err != nil {
 		for _, u := range units {
@@ -57,10 +57,7 @@ type build struct {
 	*Loader
 	plan  Plan
 	start sandbox.Limits
-
-	lock    sync.Mutex
-	counted map[string]bool
-	bytes   int64
+	quota *quota
 }
 
 // loadAll gives plugins their own workers, since each may wait seconds for the compiler.
@@ -81,6 +78,9 @@ func (b *build) loadAll(ctx context.Context) ([]*unit, error) {
 			group.Go(func() (err error) {
 				for i := range queue {
 					if units[i], err = b.loadOne(ctx, b.plan.Sources[i]); err != nil {
+						return err
+					}
+					if err := b.quota.addUnit(units[i]); err != nil {
 						return err
 					}
 				}
@@ -117,8 +117,6 @@ func (b *build) loadOne(ctx context.Context, source folder.Source) (*unit, error
 	}
 }
 
-var errOverQuota = errors.New("the quota of stored bytes is used up")
-
 // fatal picks out the errors that say nothing about one file.
 func (b *build) fatal(ctx context.Context, err error) error {
 	if _, noEngine := errors.AsType[*engineError](err); ctx.Err() == nil &&
@@ -128,20 +126,12 @@ func (b *build) fatal(ctx context.Context, err error) error {
 	return ctx.Err()
 }
 
-// read reads a file and counts it, once, against the quota.
+// read reads a file and counts it against the quota.
 func (b *build) read(path string, limit int64) (*folder.File, error) {
 	file, err := b.plan.Files.Read(path, limit)
 	if err != nil {
 		return nil, err
 	}
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	if !b.counted[path] {
-		b.counted[path] = true
-		b.bytes += int64(len(file.Data))
-	}
-	if b.bytes > b.MaxBytes {
-		return nil, fmt.Errorf("%w: the prompts and their files take more than %s", errOverQuota, model.Size(b.MaxBytes))
-	}
-	return file, nil
+	// Units made by different loads would otherwise each keep a copy of a file that they share.
+	return b.quota.addFile(cmp.Or(b.plan.Previous.files[keyOf(file)], file))
 }

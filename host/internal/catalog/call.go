@@ -54,7 +54,6 @@ func (c *call) applyRules(ctx context.Context, request *wire.Request) error {
 	if !c.unit.isExtism() || !slices.ContainsFunc(c.Prompt.Arguments, func(a wire.Argument) bool { return a.HasRules() }) {
 		return nil
 	}
-	c.deadline = time.Now().Add(c.Limits.Time)
 	reply, err := c.run(ctx, c.unit.rules, wire.ExportCheck, request)
 	request.Arguments = reply.Arguments
 	return err
@@ -105,9 +104,8 @@ func (e *Entry) Complete(ctx context.Context, asked model.CompletionRequest, wor
 // A call is one request's passage through one or two modules.
 type call struct {
 	*Entry
-	world    World
-	deadline time.Time
-	usage    model.Usage
+	world World
+	usage model.Usage
 }
 
 func (e *Entry) newCall(world World) call {
@@ -148,8 +146,8 @@ func (c *call) run(ctx context.Context, module *sandbox.Module, export string, r
 	} else {
 		request.Encode(input)
 	}
-	result, err := module.Call(ctx, c.sandboxCall(export, input.Bytes()))
-	c.count(result)
+	result, err := module.Call(ctx, c.sandboxCall(module, export, input.Bytes()))
+	c.count(module, result)
 	if err != nil {
 		return wire.Reply{}, c.explain(ctx, err)
 	}
@@ -194,17 +192,21 @@ func (c *call) declaredOnly(given map[string]string, fillDefaults bool) map[stri
 	return kept
 }
 
-func (c *call) sandboxCall(export string, input []byte) sandbox.Call {
+func (c *call) sandboxCall(module *sandbox.Module, export string, input []byte) sandbox.Call {
 	limits := sandbox.Limits{
-		Time: c.Limits.Time, Memory: c.Limits.Memory, Output: c.Limits.Output, Log: c.Limits.Log,
+		// Checking the rules and rendering share one time limit. Zero would mean the default.
+		Time:   max(c.Limits.Time-c.usage.Time, 1),
+		Memory: c.Limits.Memory, Output: c.Limits.Output, Log: c.Limits.Log,
 		// The limit is on the values, which checkInput has counted, and not on their framing.
 		Input: max(c.Limits.Input, int64(len(input))),
 	}
-	if export == wire.ExportCheck {
-		limits.Output += limits.Input
+	if module == c.unit.rules {
+		// Limits that suit a small plugin are not meant for the engine beside it.
+		limits.Memory = max(limits.Memory, sandbox.DefaultLimits().Memory)
+		limits.Output = max(limits.Output, sandbox.DefaultLimits().Output) + limits.Input
 	}
 	call := sandbox.Call{
-		Export: export, Input: input, Limits: limits, Deadline: c.deadline,
+		Export: export, Input: input, Limits: limits,
 		Now: c.world.Now, Seed: c.world.Seed, Config: c.Prompt.Config, Local: c.answerLocally,
 	}
 	if len(c.Prompt.Lookups) > 0 {
@@ -224,9 +226,11 @@ func (e *Entry) answerLocally(name string, input []byte) (answer []byte, handled
 	return nil, true, fmt.Errorf("the lookup %s is not granted to this prompt", wire.Quote(name))
 }
 
-func (c *call) count(result sandbox.Result) {
+func (c *call) count(module *sandbox.Module, result sandbox.Result) {
 	c.usage.Time += result.Elapsed
-	c.usage.Memory = max(c.usage.Memory, result.Memory)
+	if module != c.unit.rules {
+		c.usage.Memory = result.Memory
+	}
 	if len(result.Log) > 0 {
 		c.usage.Log += model.Printable(string(result.Log))
 	}

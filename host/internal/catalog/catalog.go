@@ -3,8 +3,10 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -21,6 +23,8 @@ type Catalog struct {
 	// latest is each file as it stands, loaded or not. served is the version in use, which
 	// is older after a broken edit. The catalog holds a reference for each appearance.
 	latest, served map[string]*unit
+	// files are the contents behind those units, each held once.
+	files map[fileKey]*folder.File
 }
 
 // Prompts returns every prompt, sorted by name.
@@ -44,16 +48,21 @@ func (c *Catalog) Find(name string, caller model.Caller) (*Entry, error) {
 	}
 	return nil, &model.Error{
 		Kind:    model.ErrUnknownPrompt,
-		Message: "unknown prompt " + wire.Quote(name) + spell.Hint(name, names(c.VisibleTo(caller))),
+		Message: "unknown prompt " + wire.Quote(name) + hint(name, c.VisibleTo(caller)),
 	}
 }
 
-func names(prompts []*model.Prompt) []string {
-	all := make([]string, len(prompts))
-	for i, p := range prompts {
-		all[i] = p.Name
+// hint suggests one of the prompts, which are sorted by name. In a long list it looks only
+// at the name's neighbours: callers can ask at will, and this work has no time limit.
+func hint(name string, prompts []*model.Prompt) string {
+	const most = 128
+	at, _ := slices.BinarySearchFunc(prompts, name, func(p *model.Prompt, name string) int { return cmp.Compare(p.Name, name) })
+	prompts = prompts[max(0, min(at-most/2, len(prompts)-most)):]
+	names := make([]string, min(most, len(prompts)))
+	for i := range names {
+		names[i] = prompts[i].Name
 	}
-	return all
+	return spell.Hint(name, names)
 }
 
 // SameAs reports whether both catalogs serve the same prompts to the same callers.

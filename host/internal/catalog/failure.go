@@ -26,6 +26,10 @@ func (c *call) explain(ctx context.Context, cause error) error {
 		err = c.fail(model.ErrTimeLimit, "stopped at the time limit of "+c.Limits.Time.String())
 	case errors.Is(cause, sandbox.ErrMemoryLimit):
 		err = c.fail(model.ErrMemoryLimit, "stopped at the memory limit of "+model.Size(c.Limits.Memory))
+		if c.usage.Memory > c.Limits.Memory {
+			const mib = 1 << 20
+			err.Message += "; it needs " + model.Size((c.usage.Memory+mib-1)/mib*mib) + " just to start"
+		}
 	case errors.Is(cause, sandbox.ErrStackLimit):
 		err = c.fail(model.ErrStackLimit, "stopped at the call stack limit: the recursion is too deep")
 	case errors.Is(cause, sandbox.ErrOutputLimit):

@@ -34,7 +34,7 @@ type Loader struct {
 	Prompts map[string]model.PromptOptions
 	// Lookups are granted to every prompt.
 	Lookups []string
-	// MaxPrompts and MaxBytes bound a catalog, and the files behind it.
+	// MaxPrompts and MaxBytes bound a catalog, and the files behind it: see quota.
 	MaxPrompts int
 	MaxBytes   int64
 	// Trusted lets plugins be compiled in this process when there is no child compiler.

@@ -45,7 +45,7 @@ func (r *reach) isCurrent(b *build, from string) bool {
 		}
 	}
 	for path, file := range r.files {
-		if now, err := b.read(path, b.Limits.Output); err != nil || now.Digest != file.Digest {
+		if now, err := b.read(path, b.start.Output); err != nil || now.Digest != file.Digest {
 			return false
 		}
 	}
@@ -93,8 +93,8 @@ func (s *survey) add(pattern string) error {
 	}
 	s.reach.globs[pattern] = paths
 	for _, path := range paths {
-		// Nothing larger than the output limit could be part of a result.
-		file, err := s.build.read(path, s.build.Limits.Output)
+		// Nothing larger than the greatest output limit could be part of a result.
+		file, err := s.build.read(path, s.build.start.Output)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}

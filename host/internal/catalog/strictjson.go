@@ -26,7 +26,7 @@ func decodeStrictly[T any](text string, into *T) error {
 		return errors.New("there is no output")
 	case !utf8.ValidString(text):
 		return errors.New("text is not valid UTF-8")
-	case len(text) > mostJSONValues && countSeparators(text) > mostJSONValues:
+	case len(text) > mostJSONValues && measureJSON(text).values > mostJSONValues:
 		return fmt.Errorf("the JSON holds more than %d values", mostJSONValues)
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -41,20 +41,26 @@ func decodeStrictly[T any](text string, into *T) error {
 	return nil
 }
 
-// countSeparators counts the commas outside strings.
-func countSeparators(text string) int {
-	count, quoted := 0, false
+// jsonSize is about how many values a JSON text holds, and how many of them are objects.
+type jsonSize struct{ values, objects int64 }
+
+func measureJSON(text string) (size jsonSize) {
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':
 			quoted = !quoted
 		case c == '\\':
 			i++
-		case c == ',' && !quoted:
-			count++
+		case quoted:
+		case c == '{':
+			size.objects++
+			size.values++
+		case c == ',' || c == '[':
+			size.values++
 		}
 	}
-	return count
+	return size
 }
 
 // rewordJSONError speaks of JSON, not of Go's types.

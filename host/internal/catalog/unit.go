@@ -27,6 +27,7 @@ type unit struct {
 	rules *sandbox.Module
 
 	entries  []*Entry
+	declared int64 // the size of what the entries were decoded from
 	problems []model.Problem
 	broken   bool
 	// retry marks a failure that the same file may not meet again.
@@ -97,9 +98,9 @@ func (b *build) loadUnit(ctx context.Context, source folder.Source, file *folder
 
 func (u *unit) fail(cause error) {
 	u.closeModules()
-	u.module, u.rules, u.broken = nil, nil, true
+	u.module, u.rules, u.declared, u.broken = nil, nil, 0, true
 	// A plugin that ran out of time is not tried again, or each reload would wait for it.
-	u.retry = errors.Is(cause, sandbox.ErrOverloaded) ||
+	u.retry = u.retry || errors.Is(cause, sandbox.ErrOverloaded) ||
 		(errors.Is(cause, sandbox.ErrTimeLimit) && u.source.Dialect != wire.DialectPlugin)
 	if failure, ok := errors.AsType[*wire.Failure](cause); ok {
 		u.problems = append(u.problems, u.problem(failure))
@@ -155,7 +156,7 @@ func (b *build) teachEngine(ctx context.Context, u *unit, source wire.Source) (*
 		return nil, wire.Reply{}, ctx.Err()
 	}
 	call := sandbox.Call{Export: wire.ExportLoad, Input: encodeSource(&source), Limits: b.start}
-	call.Limits.Input = max(call.Limits.Input, int64(len(call.Input)), b.Limits.Output)
+	call.Limits.Input = max(call.Limits.Input, int64(len(call.Input)), b.start.Output)
 	survey := survey{build: b, from: source.Path, reach: &u.reach}
 	call.Local = survey.answer
 	reply, err := describe(ctx, engine, call)
@@ -173,6 +174,8 @@ func (b *build) loadPlugin(ctx context.Context, u *unit) (declared wire.Catalog,
 	wasm := u.file.Data
 	source := sandbox.Source{Digest: u.file.Digest, Bytes: func() ([]byte, error) { return wasm, nil }, Trusted: b.Trusted}
 	if u.module, err = b.Owner.Load(ctx, source, b.start); err != nil {
+		// Only a refusal is the module's doing; a full disk or a killed compiler is not.
+		u.retry = !errors.Is(err, sandbox.ErrRefused)
 		return declared, withLog(err, nil)
 	}
 	for _, export := range []string{wire.ExportDescribe, wire.ExportRender} {
@@ -224,6 +227,7 @@ func (u *unit) accept(reply wire.Reply) (declared wire.Catalog, err error) {
 	if err := decodeStrictly(reply.Catalog, &declared); err != nil {
 		return declared, fmt.Errorf("the output of describe is not valid: %w", err)
 	}
+	u.declared = declarationSize(reply.Catalog)
 	if u.source.Dialect == wire.DialectPlugin {
 		reply.Warnings = append(hiddenText(&declared), reply.Warnings...)
 	}
