@@ -127,6 +127,17 @@ func TestTightLimitsAreThePromptsAlone(t *testing.T) {
 	wantFailure(t, tenant, "starved", nil, host.ErrMemoryLimit, "memory limit of 1 MiB", "MiB just to start")
 }
 
+func TestATemplateTooLargeToParseSaysSo(t *testing.T) {
+	tenant := addTenant(t, newHost(t, host.Options{Limits: host.Limits{Time: time.Minute, Template: 8 << 20}}), "", host.TenantOptions{}, nil)
+	report := load(t, tenant, files{"huge.j2": strings.Repeat("{{x}}", 1<<20)})
+	wantWords(t, problemText(report), "huge.j2: error", "more than 64 MiB; split it, or raise memory")
+	for _, problem := range report.Problems {
+		if problem.Detail != "" {
+			t.Errorf("the engine's log is shown: %.100s", problem.Detail)
+		}
+	}
+}
+
 // Reading these rules takes far longer than the limit, and applying them does not.
 func TestPreparingAPluginsRulesIsNotChargedToACall(t *testing.T) {
 	limits := host.PromptOptions{Limits: host.Limits{Time: 20 * time.Millisecond}}

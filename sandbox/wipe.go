@@ -1,8 +1,8 @@
 package sandbox
 
-// Wipe clears what the owner's last call left in its instance. The next call would do that
-// first in any case: a caller that has sent its answer and has nothing else to do can call
-// Wipe to take the work out of that call's time.
+// Wipe clears what the owner's last call left in its module's memory. The next call would
+// do that first in any case: a caller that has sent its answer and has nothing else to do can
+// call Wipe to take the work out of that call's time.
 func (o *Owner) Wipe() {
 	in := o.claimLastUsed()
 	if in == nil {

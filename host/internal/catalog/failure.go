@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/promptcell/promptcell/host/internal/model"
@@ -88,6 +89,19 @@ func naming(argument, message string) string {
 func boundedText(text string) string {
 	const longest = 16 << 10
 	return model.Printable(text[:min(len(text), longest)])
+}
+
+// tooLargeToParse rewords a limit that the engine met. It drops the log, which is the
+// engine's own stack and says nothing about the file.
+func tooLargeToParse(err error, limits sandbox.Limits) error {
+	const advice = "%w: reading the file takes more than %s; split it, or raise %s under [limits]"
+	switch {
+	case errors.Is(err, sandbox.ErrTimeLimit):
+		return fmt.Errorf(advice, sandbox.ErrTimeLimit, limits.Time, "time")
+	case errors.Is(err, sandbox.ErrMemoryLimit):
+		return fmt.Errorf(advice, sandbox.ErrMemoryLimit, model.Size(limits.Memory), "memory")
+	}
+	return err
 }
 
 // A loggedError is a failure to load, with what the module said before it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
@@ -142,6 +143,8 @@ func (b *build) loadText(ctx context.Context, u *unit) (wire.Catalog, error) {
 	return u.accept(reply)
 }
 
+const leastParseTime = 10 * time.Second
+
 // teachEngine has the engine load a source, and returns the engine as it is afterwards.
 // That state is made again when a call needs it, so an idle prompt costs only its text.
 func (b *build) teachEngine(ctx context.Context, u *unit, source wire.Source) (*sandbox.Module, wire.Reply, error) {
@@ -156,6 +159,8 @@ func (b *build) teachEngine(ctx context.Context, u *unit, source wire.Source) (*
 		return nil, wire.Reply{}, ctx.Err()
 	}
 	call := sandbox.Call{Export: wire.ExportLoad, Input: encodeSource(&source), Limits: b.start}
+	// The engine is the host's own code, and a busy machine should not cost a large file its place.
+	call.Limits.Time = max(call.Limits.Time, leastParseTime)
 	call.Limits.Input = max(call.Limits.Input, int64(len(call.Input)), b.start.Output)
 	survey := survey{build: b, from: source.Path, reach: &u.reach}
 	call.Local = survey.answer
@@ -164,7 +169,7 @@ func (b *build) teachEngine(ctx context.Context, u *unit, source wire.Source) (*
 		err = survey.err
 	}
 	if err != nil {
-		return nil, wire.Reply{}, err
+		return nil, wire.Reply{}, tooLargeToParse(err, call.Limits)
 	}
 	call.Local = u.reach.answer
 	return engine.Derive(call), reply, nil
