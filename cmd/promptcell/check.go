@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/promptcell/promptcell/host"
 	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk"
+	"github.com/promptcell/promptcell/sdk/invisible"
 )
 
 func checkCommand(app *cli.App) *cobra.Command {
@@ -106,12 +108,41 @@ func findProblems(ctx context.Context, app *cli.App, s *cli.Session, tenant conf
 			Location: host.Location{File: configName}, Warning: true, Message: "this file is not read unless it is given with --config",
 		})
 	}
+	problems = append(problems, hiddenText(s)...)
 	for _, prompt := range s.Report.Prompts {
 		problems = append(problems, tryPrompt(ctx, s, prompt)...)
 	}
 	slices.SortStableFunc(problems, func(a, b host.Problem) int {
 		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), a.Location.Line-b.Location.Line)
 	})
+	return problems
+}
+
+// hiddenText warns of invisible characters in the text files that templates can read, less
+// those that loading has warned of: prompts, and partials with a literal name.
+func hiddenText(s *cli.Session) (problems []host.Problem) {
+	scanned, known := map[string]bool{}, map[string]bool{}
+	for _, problem := range s.Report.Problems {
+		known[problem.String()] = true
+	}
+	for _, prompt := range s.Report.Prompts {
+		for _, file := range prompt.Files {
+			if scanned[file.Path] {
+				continue
+			}
+			scanned[file.Path] = true
+			content, _ := s.Tenant.Content(prompt.Name, file.Path)
+			if !utf8.Valid(content) {
+				continue
+			}
+			for _, found := range invisible.Lines(string(content)) {
+				problem := host.Problem{Location: host.Location{File: file.Path, Line: found.Line}, Warning: true, Message: found.Message}
+				if !known[problem.String()] {
+					problems = append(problems, problem)
+				}
+			}
+		}
+	}
 	return problems
 }
 

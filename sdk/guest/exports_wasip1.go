@@ -33,3 +33,6 @@ func Export(name string, size int32) int32 {
 	out.flush()
 	return 0
 }
+
+// The host calls these, which linters cannot see.
+var _, _, _ = describe, render, complete

@@ -35,3 +35,6 @@ func growStack(i int) byte {
 	frame[i] = 1
 	return frame[spareStack-1-i]
 }
+
+// The host calls it, which linters cannot see.
+var _ = warm

@@ -33,6 +33,31 @@ func Find(text string) (offset int, message string) {
 	return -1, ""
 }
 
+// Finding is the first such character on a line, which is counted from 1.
+type Finding struct {
+	Offset, Line int
+	Message      string
+}
+
+// Lines is [Find] for each line, up to the twentieth that has such a character.
+func Lines(text string) (found []Finding) {
+	const most = 20
+	for from, line := 0, 1; len(found) < most; {
+		at, message := Find(text[from:])
+		if at < 0 {
+			break
+		}
+		line += strings.Count(text[from:from+at], "\n")
+		found = append(found, Finding{from + at, line, message})
+		rest := strings.IndexByte(text[from+at:], '\n')
+		if rest < 0 {
+			break
+		}
+		from += at + rest
+	}
+	return found
+}
+
 // Is reports whether r shows as nothing, or changes the order of the text around it.
 func Is(r rune) bool {
 	if r == '\t' || r == '\n' || r == '\r' || unicode.Is(unicode.Prepended_Concatenation_Mark, r) {

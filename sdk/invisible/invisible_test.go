@@ -1,6 +1,7 @@
 package invisible_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/promptcell/promptcell/sdk/invisible"
@@ -28,5 +29,12 @@ func TestHiddenTextIsFound(t *testing.T) {
 	}
 	if got := invisible.Reveal("a\u202eé"); got != "a<U+202E>é" {
 		t.Errorf("revealed as %q", got)
+	}
+}
+
+func TestLinesReportsEachLineOnceAndStops(t *testing.T) {
+	found := invisible.Lines("fine\n" + strings.Repeat("a\u200b\u200b\n\n", 30))
+	if len(found) != 20 || found[0].Line != 2 || found[0].Offset != 6 || found[19].Line != 40 {
+		t.Errorf("got %+v", found)
 	}
 }

@@ -58,7 +58,7 @@ func soleSource(given, resolved string) (*Source, error) {
 			stem = filepath.Base(filepath.Dir(file))
 		}
 		source := &Source{Path: composed(filepath.Base(resolved)), Dialect: dialect}
-		source.Name, _ = promptName(stem)
+		source.Name = promptName(stem)
 		return source, nil
 	}
 	return nil, errors.New("not a prompt file: give a folder, or a .j2, .jinja, .md, .toml or .wasm file " +

@@ -96,7 +96,7 @@ func (f *Folder) list(ctx context.Context, watcher *observer) (*Listing, error) 
 		return nil, fmt.Errorf("cannot read the prompt folder: %w", l.root.err)
 	}
 	if start.only != nil {
-		l.addSource(*start.only, false)
+		l.Sources = append(l.Sources, *start.only)
 		return l, nil
 	}
 	return l, l.collect(ctx, start.name)

@@ -113,10 +113,11 @@ func (l *Listing) walk(ctx context.Context, dir *node, name string, holds holdin
 		case child.isDir:
 			l.walk(ctx, child, child.path, within)
 		case visible && dialect != "":
-			name, replaced := promptName(path.Join(dir.path, stem))
-			l.addSource(Source{Path: child.path, Name: name, Dialect: dialect}, replaced)
+			l.Sources = append(l.Sources, Source{Path: child.path, Name: promptName(path.Join(dir.path, stem)), Dialect: dialect})
 		case visible && mayBeMeantAsPrompt(child.name):
 			l.report(child.path, true, "passed over as a project's document; if it is a prompt, rename it, as in write-"+model.Line(child.name))
+		case visible && strings.EqualFold(path.Ext(child.name), ".jinja2"):
+			l.report(child.path, true, "passed over; if it is a template, end its name in .j2")
 		}
 	}
 }
@@ -131,8 +132,7 @@ func skillIn(dir *node) *node {
 }
 
 func (l *Listing) addSkill(skill *node, folder string) {
-	name, replaced := promptName(folder)
-	l.addSource(Source{Path: skill.path, Name: name, Dialect: wire.DialectSkill}, replaced)
+	l.Sources = append(l.Sources, Source{Path: skill.path, Name: promptName(folder), Dialect: wire.DialectSkill})
 	var companions []string
 	for _, other := range skill.parent.children {
 		if other != skill && other.name != LockName && !isTestCases(other.name) && skillIn(other) == nil {
@@ -147,14 +147,6 @@ func (l *Listing) addSkill(skill *node, folder string) {
 		named += fmt.Sprintf(" and %d more", more)
 	}
 	l.report(skill.path, true, "the skill's companion files are not served ("+named+"); put what the model needs in this file")
-}
-
-func (l *Listing) addSource(source Source, replaced bool) {
-	l.Sources = append(l.Sources, source)
-	if replaced && source.Dialect != wire.DialectPlugin {
-		l.report(source.Path, true, "the path has characters that a name cannot hold, so it gives the name "+
-			wire.Quote(source.Name)+"; rename it in snake_case or kebab-case")
-	}
 }
 
 func (l *Listing) report(file string, warning bool, message string) {

@@ -2,7 +2,6 @@ package folder
 
 import (
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -92,18 +91,15 @@ func mayBeMeantAsPrompt(name string) bool {
 	return isDocument(stem, dialect) && stem == strings.ToLower(stem) && !strings.HasPrefix(stem, "readme")
 }
 
-// promptName derives a name from a path without its extension, and reports whether
-// characters had to be replaced.
-func promptName(stem string) (name string, replaced bool) {
-	name = strings.Map(func(r rune) rune {
+// promptName derives a name from a path without its extension.
+func promptName(stem string) string {
+	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '/':
 			return '.'
-		case unicode.IsLetter(r) || unicode.IsNumber(r) || strings.ContainsRune("_.-", r):
+		case wire.IsNameRune(r):
 			return r
 		}
-		replaced = true
 		return '-'
 	}, composed(stem))
-	return name, replaced
 }

@@ -62,9 +62,9 @@ func TestWhatIsNeverAPrompt(t *testing.T) {
 }
 
 func TestWarningsAboutNames(t *testing.T) {
-	l := scan(t, inMemory("a b.md", "a b.wasm", "changelog.md", "fine_name-2.md", "e\u0301.md", "é.md"))
+	l := scan(t, inMemory("a.jinja2", "changelog.md", "fine_name-2.md", "e\u0301.md", "é.md"))
 	wantProblems(t, l,
-		`a b.md: warning: the path has characters that a name cannot hold, so it gives the name "a-b"; rename it in snake_case`,
+		"a.jinja2: warning: passed over; if it is a template",
 		"changelog.md: warning: passed over",
 		"é.md: error: cannot be read: its name")
 }

@@ -98,3 +98,6 @@ func fail(err error) int32 {
 }
 
 func main() {}
+
+// The host calls these, which linters cannot see.
+var _, _, _ = describe, render, complete

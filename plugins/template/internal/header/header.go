@@ -2,6 +2,7 @@ package header
 
 import (
 	"cmp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -48,13 +49,39 @@ func Read(file *source.File) (*Header, error) {
 		d.header(h, tree)
 		fault = d.fault
 	}
-	if fault != nil && block.Fence == YAML {
-		fault = cmp.Or(oddSpace(block.Text), fault)
-	}
 	if fault != nil {
+		fault = otherSyntax(block, fault)
 		return nil, file.OnLine(block.Line+fault.Line, fault.Message)
 	}
 	return h, nil
+}
+
+// Misplaced warns of a header below a comment, where it is the template's text.
+func Misplaced(file *source.File) []wire.Failure {
+	if !strings.HasPrefix(file.Text, "{#") {
+		return nil
+	}
+	_, rest, _ := strings.Cut(file.Text, "#}")
+	if block := Split(rest); block.Closed {
+		line := strings.Count(file.Text[:len(file.Text)-len(rest)], "\n") + block.Line
+		return []wire.Failure{*file.OnLine(line, "a header must come first, so this one is served as text; move the comment below it")}
+	}
+	return nil
+}
+
+// otherSyntax explains a header that is written in the language of the other fence.
+func otherSyntax(block Block, fault *Error) *Error {
+	_, asTOML := ParseTOML(block.Text)
+	tree, asYAML := parseYAML(block.Text)
+	switch {
+	case block.Fence == YAML && asTOML == nil:
+		return &Error{0, "the header is TOML, which goes between +++ lines"}
+	case block.Fence == TOML && asTOML != nil && asYAML == nil && tree.Kind == yaml.MappingNode:
+		return &Error{0, "the header is YAML, which goes between --- lines"}
+	case block.Fence == YAML:
+		return cmp.Or(oddSpace(block.Text), fault)
+	}
+	return fault
 }
 
 const (

@@ -23,6 +23,9 @@ func parseYAML(text string) (*yaml.Node, *Error) {
 			fault.Message = message
 		}
 		fault.Message = "not valid YAML: " + fault.Message
+		if strings.Contains(fault.Message, "mapping values are not allowed") {
+			fault.Message += "; put text that has a colon in quotes, and check the indentation"
+		}
 		return nil, fault
 	}
 	if len(document.Content) == 0 {

@@ -4,6 +4,7 @@ package imported
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -40,10 +41,14 @@ func Load(from *wire.Source) ([]sdk.Prompt, []wire.Failure, error) {
 	if doc == nil {
 		return nil, warnings, err
 	}
+	advice, err := file.CheckName(from.Name, "shorten the path, or serve a folder further down")
+	if err != nil {
+		return nil, nil, err
+	}
 	if strings.TrimSpace(doc.text) == "" {
 		warnings = append(warnings, *file.OnLine(doc.line, "the prompt has no text"))
 	}
-	warnings = append(warnings, doc.expectations(from.Dialect)...)
+	warnings = slices.Concat(advice, warnings, doc.expectations(from.Dialect))
 	body, arguments := doc.parse(from.Dialect)
 	return []sdk.Prompt{{
 		Name: from.Name, Title: doc.title, Description: cmp.Or(doc.description, summary(doc.text)),
@@ -66,9 +71,12 @@ func readMarkdown(file *source.File) (*document, []wire.Failure) {
 	return doc, warnings
 }
 
-// summary is the first line of text, less the marks of a heading.
+// summary is the first line of text, less the marks of a heading. A comment above it is not text.
 func summary(text string) string {
 	const longest = 1000
+	for strings.HasPrefix(strings.TrimSpace(text), "<!--") {
+		_, text, _ = strings.Cut(text, "-->")
+	}
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(strings.TrimLeft(strings.TrimSpace(line), "#")); strings.Trim(line, "-") == "" {
 			continue
@@ -95,22 +103,29 @@ const whole = -1
 
 func (b body) render(call *sdk.Call, result *sdk.Result) error {
 	var out transcript.Transcript
+	words := b.words(call.Arguments[inputName])
 	for _, p := range b {
 		out.Write(p.text, transcript.OwnEdges(p.text))
-		out.Write(word(call.Arguments[p.argument], p.word), transcript.Edges{})
+		if p.word == whole {
+			out.Write(call.Arguments[p.argument], transcript.Edges{})
+		} else if p.word < len(words) {
+			out.Write(words[p.word], transcript.Edges{})
+		}
 	}
 	result.Messages = out.Messages()
 	return nil
 }
 
-func word(value string, index int) string {
-	if index == whole {
-		return value
+// words splits off as many words as the placeholders ask for.
+func (b body) words(input string) (words []string) {
+	last := slices.MaxFunc(b, func(p, q part) int { return cmp.Compare(p.word, q.word) }).word
+	if last == whole {
+		return nil
 	}
-	for word := range strings.FieldsSeq(value) {
-		if index--; index < 0 {
-			return word
+	for word := range strings.FieldsSeq(input) {
+		if words = append(words, word); len(words) > last {
+			break
 		}
 	}
-	return ""
+	return words
 }

@@ -37,7 +37,7 @@ func cutArguments(text, placeholder string) body {
 	for {
 		before, rest, found := strings.Cut(text, placeholder)
 		if !found {
-			return append(parts, part{text: text})
+			return append(parts, part{text: text, word: whole})
 		}
 		index := whole
 		if placeholder[0] == '$' {
@@ -82,7 +82,7 @@ func cutInputs(text string) (parts body, arguments []sdk.Argument) {
 		arguments[i].Description = cmp.Or(arguments[i].Description, placeholder)
 		parts, text, from = append(parts, part{text[:at], name, whole}), text[from:], 0
 	}
-	return append(parts, part{text: text}), arguments
+	return append(parts, part{text: text, word: whole}), arguments
 }
 
 // readInput reads the variable at the start of text. The name is empty if it has another form.

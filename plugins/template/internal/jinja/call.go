@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+
 	"github.com/promptcell/promptcell/plugins/template/internal/transcript"
 	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -33,6 +35,9 @@ type Call struct {
 	args     []Value
 	keywords []binding
 	caller   *macroCode
+
+	argsRoom, boundRoom [4]Value
+	keywordsRoom        [2]binding
 }
 
 // From returns the path of the file that holds the call.
@@ -76,14 +81,16 @@ func (c *Call) Bind(required int, parameters ...string) []Value {
 	if len(c.args) == len(parameters) && len(c.keywords) == 0 {
 		return c.args
 	}
-	values := make([]Value, len(parameters))
-	copy(values, c.args)
+	values := append(c.boundRoom[:0], c.args...)
+	for len(values) < len(parameters) {
+		values = append(values, Value{})
+	}
 	for _, keyword := range c.keywords {
 		i := slices.Index(parameters, keyword.name)
 		if i < 0 && c.scope.env.HasSecrets() {
 			c.Fail("was given a keyword that it does not have") // a ** can make one from a value
 		} else if i < 0 {
-			c.Fail("has no parameter %s%s", wire.Quote(keyword.name), spell.Hint(keyword.name, parameters))
+			c.Fail("has no parameter %s%s", wire.Quote(keyword.name), spell.Hint(keyword.name, slices.Clone(parameters)))
 		}
 		if values[i].Raw() != nil {
 			c.Fail("was given %s twice", wire.Quote(parameters[i]))
@@ -141,7 +148,7 @@ const (
 	keywordSplat
 )
 
-// arguments compiles the Args of a call, a filter or a test.
+// arguments compiles the Args of a call, a filter or a test. The caller ends the Call.
 func (c *compiler) arguments(n node, name string) func(*scope) *Call {
 	type argument struct {
 		kind     int
@@ -154,7 +161,7 @@ func (c *compiler) arguments(n node, name string) func(*scope) *Call {
 		all = append(all, argument{a.number("Kind"), a.text("Name"), c.expression(a.child("Value"))})
 	}
 	return func(s *scope) *Call {
-		call := &Call{scope: s, at: at, name: name, args: make([]Value, 0, len(all))}
+		call := s.beginCall(at, name)
 		for _, a := range all {
 			call.add(a.kind, a.name, a.evaluate(s))
 		}
@@ -179,7 +186,7 @@ func (c *Call) add(kind int, name string, v Value) {
 }
 
 func (c *Call) keysOf(v Value) []Value {
-	if _, isMap := v.AsMap(); !isMap && !v.IsUndefined() {
+	if v.Kind() != value.KindMap && !v.IsUndefined() {
 		c.Fail("needs a map, not %s", describe(v))
 	}
 	return v.Iter()
@@ -195,6 +202,7 @@ func (c *compiler) call(n node, u use, caller *macroCode) expression {
 		if caller != nil && call.caller != nil {
 			call.Fail("is not a macro, which a call block needs")
 		}
+		call.end()
 		return result
 	}
 }

@@ -154,12 +154,7 @@ func (c *compiler) include(n node) statement {
 		c.note(&c.template.Partials, name)
 	}
 	return func(s *scope) flow {
-		v := evaluate(s)
-		names, isList := v.AsSlice()
-		if !isList {
-			names = []Value{v}
-		}
-		if t := s.open(at, names, optional); t != nil {
+		if t := s.open(at, oneOrMany(evaluate(s)), optional); t != nil {
 			s.include(at, t)
 		}
 		return flowOn
@@ -220,8 +215,8 @@ func (c *compiler) importNames(n node) statement {
 	return func(s *scope) flow {
 		exports := s.module(at, open(s))
 		for i, name := range names {
-			v, exists := exports.values[name]
-			if !exists {
+			v := exports.GetAttr(name)
+			if !isPresent(v) {
 				at.fail("the template has no macro or variable %s%s", wire.Quote(name), s.keyHint(value.FromObject(exports), name))
 			}
 			s.set(aliases[i], v)

@@ -152,7 +152,6 @@ var stricter = []string{
 
 // different holds the templates whose result differs on purpose, and why.
 var different = map[string]string{
-	"{{ source|replace('x', replacement) }}|{{ values|join(delimiter) }}|{{ format_string|format(user) }}":                   "text filters take any value as text, as in Jinja2",
 	"\n{% extends \"base.html\" %}\n{% block title %}Child Page{% endblock %}\n{% block body %}Content here{% endblock %}\n": "text above extends is kept, as in Jinja2",
 }
 

@@ -105,7 +105,7 @@ func (c *compiler) member(n node, key expression, t tolerance) expression {
 	return func(s *scope) Value {
 		of, name := owner(s), key(s)
 		v := member(of, name)
-		if !v.IsUndefined() || v.IsSilentUndefined() {
+		if isPresent(v) {
 			return v
 		}
 		if t == findAll {

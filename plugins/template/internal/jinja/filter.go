@@ -45,9 +45,9 @@ func valueFilter(name string) filter {
 	case "attr":
 		return library(filters.FilterAttr, 1, "name")
 	case "pprint":
-		return library(filters.FilterPprint, 0)
+		return onPlain(library(filters.FilterPprint, 0))
 	case "tojson":
-		return library(filters.FilterTojson, 1, "indent")
+		return onPlain(library(filters.FilterTojson, 1, "indent"))
 	case "urlencode":
 		return library(filters.FilterUrlencode, 0)
 	case "length", "count":
@@ -75,7 +75,9 @@ func (c *compiler) filterStep(n node) func(*scope, Value) Value {
 	}
 	prepare := c.arguments(n, name)
 	return func(s *scope, input Value) Value {
-		result := apply(prepare(s), input)
+		call := prepare(s)
+		result := apply(call, input)
+		call.end()
 		if result.IsUndefined() {
 			return Absent()
 		}

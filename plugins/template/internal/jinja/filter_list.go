@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
@@ -66,13 +67,7 @@ func listFilter(name string) filter {
 
 // onList gives a filter its input as a list. An absent input is an empty one.
 func onList(f filter) filter {
-	return func(c *Call, v Value) Value {
-		all := items(c.at, v)
-		if all == nil {
-			all = []Value{} // the library takes nil for something that is no list
-		}
-		return f(c, list(all))
-	}
+	return func(c *Call, v Value) Value { return f(c, list(items(c.at, v))) }
 }
 
 // byAttribute makes selectattr of select. The library's own finds nothing at a dotted path.
@@ -92,11 +87,53 @@ func byAttribute(choose filters.FilterFunc) filter {
 	}
 }
 
+// sortFilter takes several attributes with commas between them.
 func sortFilter(c *Call, v Value) Value {
-	if slices.ContainsFunc(v.Iter(), Value.IsUndefined) {
-		c.Fail("cannot order an absent value; leave those out with select")
+	args := c.Bind(0, "reverse", "case_sensitive", "attribute")
+	paths := args[2:]
+	if names, isText := args[2].AsString(); isText {
+		paths = stringList(strings.Split(strings.ReplaceAll(names, " ", ""), ",")).Iter()
 	}
-	return library(filters.FilterSort, 0, "reverse", "case_sensitive", "attribute")(c, v)
+	columns := make([][]Value, len(paths))
+	for i, path := range paths {
+		columns[i] = c.sortKeys(c.attributes(v, path), args[1].IsTrue())
+	}
+	all, sign := v.Iter(), 1
+	if args[0].IsTrue() {
+		sign = -1
+	}
+	places := make([]int, len(all))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(i, j int) int {
+		for _, keys := range columns {
+			if result := order(c.at, keys[i], keys[j]); result != 0 {
+				return sign * result
+			}
+		}
+		return i - j
+	})
+	sorted := make([]Value, len(all))
+	for i, at := range places {
+		sorted[i] = all[at]
+	}
+	return list(sorted)
+}
+
+func (c *Call) sortKeys(values []Value, caseSensitive bool) []Value {
+	keys := slices.Clone(values)
+	for i, key := range keys {
+		if !isPresent(key) {
+			c.Fail("found an item that lacks the attribute; check its spelling")
+		} else if key.IsUndefined() {
+			c.Fail("cannot order an absent value; leave those out with select")
+		}
+		if text, isText := key.AsString(); isText && !caseSensitive {
+			keys[i] = str(strings.ToLower(text))
+		}
+	}
+	return keys
 }
 
 func counted(f filters.FilterFunc, parameter string) filter {
@@ -172,7 +209,7 @@ func (c *Call) join(all []Value, separator string) Value {
 		if i > 0 {
 			out.Write(separator, transcript.Edges{})
 		}
-		out.Write(Text(item), c.scope.edgesOf(item))
+		out.Write(printable(c.at, item), c.scope.edgesOf(item))
 		checkSize(c.at, out.Len())
 	}
 	return c.scope.captured(out.Take())

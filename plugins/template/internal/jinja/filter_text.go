@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
-	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 )
 
 func textFilter(name string) filter {
@@ -16,7 +15,9 @@ func textFilter(name string) filter {
 	case "lower":
 		return onText(library(filters.FilterLower, 0))
 	case "title":
-		return onText(library(filters.FilterTitle, 0))
+		return onText(func(c *Call, v Value) Value {
+			return title(c, Text(v), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("-({[<", r) })
+		})
 	case "capitalize":
 		return onText(capitalizeFilter)
 	case "escape", "e":
@@ -57,7 +58,10 @@ func onText(f filter) filter {
 		if v.IsUndefined() {
 			return v
 		}
-		return f(c, str(Text(v)))
+		if _, isPlain := v.Raw().(string); !isPlain {
+			v = str(Text(v))
+		}
+		return f(c, v)
 	}
 }
 
@@ -98,38 +102,31 @@ func reverseFilter(c *Call, v Value) Value {
 		return onList(library(filters.FilterReverse, 0))(c, v)
 	}
 	c.Bind(0)
+	return str(reversed(text))
+}
+
+func reversed(text string) string {
 	var out strings.Builder
 	for out.Grow(len(text)); text != ""; {
 		last := byteOffset(text, -1)
 		out.WriteString(text[last:])
 		text = text[:last]
 	}
-	return str(out.String())
+	return out.String()
 }
 
-func formatFilter(c *Call, format Value) Value {
-	args := c.args
-	if len(c.keywords) > 0 {
-		args = []Value{value.FromObject(c.entries())}
-	}
-	return c.callLibrary(filters.FilterFormat, str(plainVerbs(Text(format))), args, nil)
-}
-
-// plainVerbs turns %i and %u into %d. The library accepts them, and prints Go's complaint.
-func plainVerbs(format string) string {
-	text, inKey := []byte(format), false
-	for i := 0; i < len(text); i++ {
-		if text[i] != '%' {
-			continue
+// title serves Jinja2's filter and Python's method, which differ in what parts two words.
+func title(c *Call, text string, parts func(rune) bool) Value {
+	c.Bind(0)
+	startsWord := true
+	return str(strings.Map(func(r rune) rune {
+		change := unicode.ToLower
+		if startsWord {
+			change = unicode.ToTitle
 		}
-		for i++; i < len(text) && (inKey || strings.IndexByte("(#-+ .0123456789hlL", text[i]) >= 0); i++ {
-			inKey = text[i] == '(' || (inKey && text[i] != ')')
-		}
-		if i < len(text) && (text[i] == 'i' || text[i] == 'u') {
-			text[i] = 'd'
-		}
-	}
-	return string(text)
+		startsWord = parts(r)
+		return change(r)
+	}, text))
 }
 
 func indentFilter(c *Call, v Value) Value {
@@ -157,6 +154,8 @@ func strip(c *Call, text string) Value {
 	unwanted := unicode.IsSpace
 	if chars, given := c.Bind(0, "chars")[0].AsString(); given {
 		unwanted = func(r rune) bool { return strings.ContainsRune(chars, r) }
+	} else if c.name == "trim" || c.name == "strip" {
+		return str(strings.TrimSpace(text))
 	}
 	if c.name != "rstrip" {
 		text = strings.TrimLeftFunc(text, unwanted)
@@ -239,27 +238,31 @@ func centerFilter(c *Call, v Value) Value {
 	return str(strings.Repeat(" ", left) + text + strings.Repeat(" ", spare-left))
 }
 
-// wordwrapFilter breaks lines between words, and never inside one.
+// wordwrapFilter breaks lines between words, and never inside one. Other white space stays.
 func wordwrapFilter(c *Call, v Value) Value {
-	width := c.width(c.Bind(0, "width")[0], 79)
+	args := c.Bind(0, "width", "break_long_words", "wrapstring")
+	if args[1].IsTrue() {
+		c.Fail("never breaks a word")
+	}
+	width, lineBreak := c.width(args[0], 79), textOr(args[2], "\n")
 	var out strings.Builder
 	out.Grow(len(Text(v)))
 	for line := range strings.Lines(Text(v)) {
-		column := 0
-		for word := range strings.FieldsSeq(line) {
-			length := utf8.RuneCountInString(word)
-			if column > 0 && column+1+length > width {
-				out.WriteByte('\n')
-				column = 0
-			} else if column > 0 {
-				out.WriteByte(' ')
-				column++
+		for column := 0; line != ""; {
+			rest := strings.TrimLeft(line, " \t")
+			word := rest
+			if end := strings.IndexAny(rest, " \t"); end >= 0 {
+				word = rest[:end]
 			}
+			gap, length := line[:len(line)-len(rest)], utf8.RuneCountInString(strings.TrimRight(word, "\r\n"))
+			if column > 0 && length > 0 && column+len(gap)+length > width {
+				out.WriteString(lineBreak)
+				checkSize(c.at, out.Len())
+				column, gap = 0, ""
+			}
+			out.WriteString(gap)
 			out.WriteString(word)
-			column += length
-		}
-		if strings.HasSuffix(line, "\n") {
-			out.WriteByte('\n')
+			column, line = column+len(gap)+length, rest[len(word):]
 		}
 	}
 	return str(out.String())

@@ -1,6 +1,10 @@
 package jinja
 
-import "github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+import (
+	"slices"
+
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+)
 
 // functionNames lists the functions that need no Env.
 const functionNames = "range dict namespace cycler joiner fence"
@@ -60,42 +64,13 @@ func rangeFunction(c *Call) Value {
 	return list(all)
 }
 
-// entries reads the arguments of dict and namespace: a map or a list of pairs, then keywords.
-func (c *Call) entries() *Map {
-	m := &Map{}
-	for _, from := range c.args {
-		if _, isMap := from.AsMap(); isMap {
-			from = c.pairs(from)
-		}
-		for _, entry := range items(c.at, from) {
-			pair, _ := entry.AsSlice()
-			if len(pair) != 2 {
-				c.Fail("needs a map or a list of pairs")
-			}
-			m.Set(pair[0], pair[1])
-		}
-	}
-	for _, keyword := range c.keywords {
-		m.Set(str(keyword.name), keyword.value)
-	}
-	return m
-}
-
-func (c *Call) pairs(m Value) Value {
-	var pairs []Value
-	for _, key := range c.keysOf(m) {
-		pairs = append(pairs, list([]Value{key, m.GetItem(key)}))
-	}
-	return list(pairs)
-}
-
 type cycler struct {
 	items []Value
 	index int
 }
 
 func cyclerFunction(c *Call) Value {
-	all := c.args
+	all := slices.Clone(c.args)
 	if len(all) == 1 && all[0].Kind() == value.KindSeq { // MiniJinja's form; Jinja2 takes the items themselves
 		all = all[0].Iter()
 	}

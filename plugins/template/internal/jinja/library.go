@@ -42,10 +42,33 @@ func (c *Call) callLibrary(f filters.FilterFunc, input Value, args []Value, keyw
 	}
 	result, err := f(libraryState{c}, input, args, named)
 	c.Check(err)
-	if result.Kind() == value.KindIterable {
+	if _, isPlain := result.AsSlice(); isPlain || result.Kind() == value.KindIterable {
 		return list(result.Iter())
 	}
 	return result
+}
+
+// onPlain is for the filters that see into no other lists than the library's own.
+func onPlain(f filter) filter {
+	return func(c *Call, v Value) Value { return f(c, nesting(0).plain(v)) }
+}
+
+func (n nesting) plain(v Value) Value {
+	switch v.Kind() {
+	case value.KindSeq:
+		all := slices.Clone(v.Iter())
+		for i, item := range all {
+			all[i] = n.deeper().plain(item)
+		}
+		return value.FromSlice(all)
+	case value.KindMap:
+		entries := map[string]Value{}
+		for _, key := range v.Iter() {
+			entries[Text(key)] = n.deeper().plain(v.GetItem(key))
+		}
+		return value.FromMap(entries)
+	}
+	return v
 }
 
 // libraryState lets map, select and their like reach this package's filters and tests.
@@ -57,20 +80,26 @@ func (libraryState) Lookup(string) Value { return value.Undefined() }
 
 func (s libraryState) Name() string { return s.call.From() }
 
+func (s libraryState) inner(name string, args []Value) *Call {
+	c := s.call.scope.beginCall(s.call.at, name)
+	c.args, c.keywords = append(c.args, args...), append(c.keywords, s.call.keywords...)
+	return c
+}
+
 func (s libraryState) GetFilter(name string) (filters.FilterFunc, bool) {
 	apply := filterNamed(name)
 	return func(_ filters.State, input Value, args []Value, _ map[string]Value) (Value, error) {
-		inner := *s.call
-		inner.args = slices.Clip(args)
-		return apply(&inner, input), nil
+		inner := s.inner(name, args)
+		defer inner.end()
+		return apply(inner, input), nil
 	}, apply != nil
 }
 
 func (s libraryState) GetTest(name string) (filters.TestFunc, bool) {
 	passes := testNamed(name)
 	return func(_ filters.State, input Value, args []Value) (bool, error) {
-		inner := *s.call
-		inner.args = args
-		return passes(&inner, input), nil
+		inner := s.inner(name, args)
+		defer inner.end()
+		return passes(inner, input), nil
 	}, passes != nil
 }

@@ -1,6 +1,10 @@
 package jinja
 
-import "github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+import (
+	"slices"
+
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
+)
 
 type forLoop struct {
 	at              place
@@ -23,6 +27,9 @@ func (c *compiler) forLoop(n node) statement {
 }
 
 func (f *forLoop) run(outer *scope, over Value, depth int) flow {
+	if f.recursive {
+		outer.keep()
+	}
 	s := outer.child()
 	l := &loop{forLoop: f, outer: outer, items: f.kept(s, items(f.at, over)), depth: depth}
 	if len(l.items) == 0 {
@@ -36,6 +43,7 @@ func (f *forLoop) run(outer *scope, over Value, depth int) flow {
 			break
 		}
 	}
+	s.end()
 	return flowOn
 }
 
@@ -43,7 +51,7 @@ func (f *forLoop) kept(s *scope, all []Value) []Value {
 	if f.keep == nil {
 		return all
 	}
-	var kept []Value
+	kept := make([]Value, 0, len(all))
 	for _, item := range all {
 		if f.assign(s, item); f.keep(s).IsTrue() {
 			kept = append(kept, item)
@@ -107,7 +115,7 @@ func (l *loop) method(c *Call) (Value, bool) {
 		}
 		return c.args[l.index%len(c.args)], true
 	case "changed":
-		seen := list(c.args)
+		seen := list(slices.Clone(c.args))
 		changed := l.lastSeen == nil || !equal(seen, *l.lastSeen)
 		l.lastSeen = &seen
 		return boolean(changed), true

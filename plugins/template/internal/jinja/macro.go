@@ -38,7 +38,7 @@ func (c *compiler) macroCode(n node) *macroCode {
 func (c *compiler) macro(n node) statement {
 	code := c.macroCode(n)
 	return func(s *scope) flow {
-		s.set(code.name, value.FromObject(&macro{code, s}))
+		s.set(code.name, value.FromObject(&macro{code, s.keep()}))
 		return flowOn
 	}
 }
@@ -53,7 +53,6 @@ func (c *compiler) callBlock(n node) statement {
 
 func (m *macro) write(c *Call) {
 	s := m.home.child()
-	s.vars = make([]binding, 0, len(m.parameters)+1)
 	firstDefault := len(m.parameters) - len(m.defaults)
 	for i, v := range c.Bind(0, m.parameters...) {
 		if v.IsUndefined() && i >= firstDefault {
@@ -65,11 +64,12 @@ func (m *macro) write(c *Call) {
 	case c.caller != nil && !m.usesCaller:
 		c.Fail("never calls caller(), so the block's text would be lost")
 	case c.caller != nil:
-		s.set("caller", value.FromObject(&macro{c.caller, c.scope}))
+		s.set("caller", value.FromObject(&macro{c.caller, c.scope.keep()}))
 	case m.usesCaller && m.name != "caller" && !slices.Contains(m.parameters, "caller"):
 		s.set("caller", Absent())
 	}
 	m.body(s)
+	s.end()
 }
 
 func (m *macro) GetAttr(name string) Value {

@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,62 +37,30 @@ func (c *Call) method(v Value) Value {
 	case v.Kind() == value.KindSeq:
 		result, known = c.listMethod(v.Iter())
 	}
-	if !known && slices.Contains([]string{"append", "extend", "insert", "pop", "update"}, c.name) {
-		c.Fail("is not available: lists and maps do not change. Keep one in a namespace(), as in {%% set ns.all = ns.all + [item] %%}")
-	} else if !known {
+	if !known {
 		c.at.fail("%s has no method %s%s", describe(v), wire.Quote(c.name), c.scope.keyHint(v, c.name))
 	}
 	return c.scope.inherit(v, result)
 }
 
-func (c *Call) mapMethod(m Value) (Value, bool) {
-	switch c.name {
-	case "items":
-		c.Bind(0)
-		return c.pairs(m), true
-	case "keys":
-		c.Bind(0)
-		return list(m.Iter()), true
-	case "values":
-		c.Bind(0)
-		var values []Value
-		for _, key := range m.Iter() {
-			values = append(values, m.GetItem(key))
-		}
-		return list(values), true
-	case "get":
-		args := c.Bind(1, "key", "default")
-		if v := m.GetItem(args[0]); !v.IsUndefined() {
-			return v, true
-		}
-		return args[1], true
-	}
-	return Value{}, false
-}
-
-func (c *Call) listMethod(all []Value) (Value, bool) {
-	if c.name != "index" && c.name != "count" {
-		return Value{}, false
-	}
-	wanted, count := c.Bind(1, "value")[0], int64(0)
-	for i, item := range all {
-		if !equal(item, wanted) {
-			continue
-		}
-		if count++; c.name == "index" {
-			return integer(int64(i)), true
-		}
-	}
-	if c.name == "index" {
-		c.Fail("did not find the value in the list")
-	}
-	return integer(count), true
-}
-
 func (c *Call) stringMethod(v Value) (Value, bool) {
 	switch text := Text(v); c.name {
-	case "upper", "lower", "title", "capitalize", "replace", "split", "center":
+	case "upper", "lower", "capitalize", "replace", "split", "center":
 		return filterNamed(c.name)(c, v), true
+	case "title":
+		return title(c, text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '\'' && r != '’' }), true
+	case "ljust":
+		return justify(c, text, "<"), true
+	case "rjust":
+		return justify(c, text, ">"), true
+	case "zfill":
+		digits := strings.TrimLeft(text, "+-")
+		sign := text[:len(text)-len(digits)]
+		return str(sign + pad(digits, ">", "0", c.width(c.Bind(1, "width")[0], 0)-len(sign))), true
+	case "partition":
+		separator := Text(c.Bind(1, "sep")[0])
+		before, after, _ := strings.Cut(text, separator)
+		return stringList([]string{before, text[len(before) : len(text)-len(after)], after}), true
 	case "splitlines":
 		return filterNamed("lines")(c, v), true
 	case "strip", "lstrip", "rstrip":
@@ -130,6 +97,8 @@ func (c *Call) classify(text string) (Value, bool) {
 	switch c.name {
 	case "isdigit":
 		return all(unicode.IsDigit)
+	case "isnumeric":
+		return all(unicode.IsNumber)
 	case "isalpha":
 		return all(unicode.IsLetter)
 	case "isalnum":
@@ -145,11 +114,7 @@ func (c *Call) classify(text string) (Value, bool) {
 }
 
 func (c *Call) hasAffix(text string, has func(text, affix string) bool) Value {
-	given := c.Bind(1, "affix")[0]
-	choices, isList := given.AsSlice()
-	if !isList {
-		choices = []Value{given}
-	}
+	choices := oneOrMany(c.Bind(1, "affix")[0])
 	return boolean(slices.ContainsFunc(choices, func(affix Value) bool { return has(text, Text(affix)) }))
 }
 
@@ -160,60 +125,23 @@ func characterIndex(text string, offset int) Value {
 	return integer(int64(utf8.RuneCountInString(text[:offset])))
 }
 
+func justify(c *Call, text, align string) Value {
+	args := c.Bind(1, "width", "fillchar")
+	fill := textOr(args[1], " ")
+	return str(pad(text, align, fill[:byteOffset(fill, 1)], c.width(args[0], 0)))
+}
+
+// rsplit is split on the mirror image.
 func rsplit(c *Call, text string) Value {
-	args := c.Bind(1, "sep", "maxsplit")
-	separator, most := Text(args[0]), c.integer(args[1], -1)
-	if separator == "" {
-		c.Fail("needs a separator")
+	args := c.Bind(0, "sep", "maxsplit")
+	if separator, given := args[0].AsString(); given {
+		args[0] = str(reversed(separator))
 	}
-	var parts []string
-	for at := strings.LastIndex(text, separator); at >= 0 && len(parts) != most; at = strings.LastIndex(text, separator) {
-		parts, text = append(parts, text[at+len(separator):]), text[:at]
+	c.args, c.keywords = args, nil
+	mirrored := splitFilter(c, str(reversed(text))).Iter()
+	parts := make([]Value, len(mirrored))
+	for i, part := range mirrored {
+		parts[len(parts)-1-i] = str(reversed(Text(part)))
 	}
-	parts = append(parts, text)
-	slices.Reverse(parts)
-	return stringList(parts)
-}
-
-// braceFormat fills {}, {0} and {name}. What follows a colon is read as by the format filter.
-func (c *Call) braceFormat(format string) Value {
-	var out strings.Builder
-	for next := 0; ; {
-		at := strings.IndexAny(format, "{}")
-		if at < 0 {
-			return str(out.String() + format)
-		}
-		out.WriteString(format[:at])
-		if format = format[at:]; len(format) > 1 && format[0] == format[1] {
-			out.WriteByte(format[0])
-			format = format[2:]
-			continue
-		}
-		field, rest, closed := strings.Cut(format[1:], "}")
-		if format[0] == '}' || !closed {
-			c.Fail("found a single brace; double it to keep it")
-		}
-		name, spec, _ := strings.Cut(field, ":")
-		if name == "" {
-			name, next = strconv.Itoa(next), next+1
-		}
-		v := c.formatArgument(name)
-		if spec != "" {
-			v = formatFilter(&Call{scope: c.scope, at: c.at, name: c.name, args: []Value{v}}, str("%"+spec))
-		}
-		out.WriteString(Text(v))
-		checkSize(c.at, out.Len())
-		format = rest
-	}
-}
-
-func (c *Call) formatArgument(name string) Value {
-	if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(c.args) {
-		return c.args[i]
-	}
-	i := slices.IndexFunc(c.keywords, func(b binding) bool { return b.name == name })
-	if i < 0 {
-		c.Fail("has no argument for the field %s", c.Quote(name))
-	}
-	return c.keywords[i].value
+	return list(parts)
 }

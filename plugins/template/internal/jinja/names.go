@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
@@ -55,6 +56,7 @@ func Undeclared(templates []*Template, globals []string) (warnings []wire.Failur
 				continue
 			}
 			if hint := spell.Hint(m.name, globals); hint != "" || !m.guarded {
+				hint = cmp.Or(hint, "; declare it under arguments in the header")
 				warnings = append(warnings, *t.At(m.offset, "the variable "+wire.Quote(m.name)+" is not an argument and is never set"+hint))
 			}
 		}

@@ -1,8 +1,6 @@
 package jinja
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
@@ -69,11 +67,10 @@ func (c *compiler) binary(n node, t tolerance) expression {
 		case isText && operator == "+" && y.Kind() == value.KindString:
 			return s.concatenate(at, x, y)
 		case isText && operator == "%":
-			args, isList := y.AsSlice()
-			if !isList {
-				args = []Value{y}
-			}
-			return formatFilter(&Call{scope: s, at: at, name: "format", args: args}, x)
+			call := s.beginCall(at, "format")
+			defer call.end()
+			call.args = oneOrMany(y)
+			return formatFilter(call, x)
 		}
 		return arithmetic(at, operator, x, y)
 	}
@@ -112,56 +109,6 @@ func (c *compiler) comparisons(n node) expression {
 	}
 }
 
-func holds(at place, operator string, a, b Value) bool {
-	switch operator {
-	case "==":
-		return equal(a, b)
-	case "!=":
-		return !equal(a, b)
-	case "in":
-		return contains(at, b, a)
-	case "not-in":
-		return !contains(at, b, a)
-	case "<":
-		return order(at, a, b) < 0
-	case "<=":
-		return order(at, a, b) <= 0
-	case ">":
-		return order(at, a, b) > 0
-	}
-	return order(at, a, b) >= 0
-}
-
-// equal and order compare integers themselves: the library goes through float64.
-func equal(a, b Value) bool {
-	if x, y, both := integers(a, b); both {
-		return x == y
-	}
-	return a.Equal(b)
-}
-
-// order refuses mixed kinds, which the library would rank by kind.
-func order(at place, a, b Value) int {
-	if x, y, both := integers(a, b); both {
-		return cmp.Compare(x, y)
-	}
-	result, ok := a.Compare(b)
-	if !ok || a.Kind() != b.Kind() {
-		at.fail("cannot compare %s with %s%s", describe(a), describe(b), advice(a, b))
-	}
-	if x, isList := a.AsSlice(); isList {
-		y, _ := b.AsSlice()
-		return slices.CompareFunc(x, y, func(a, b Value) int { return order(at, a, b) })
-	}
-	return result
-}
-
-func integers(a, b Value) (x, y int64, both bool) {
-	x, first := a.Raw().(int64)
-	y, second := b.Raw().(int64)
-	return x, y, first && second
-}
-
 func advice(a, b Value) string {
 	switch kinds := [2]value.ValueKind{a.Kind(), b.Kind()}; {
 	case a.IsUndefined() || b.IsUndefined():
@@ -170,15 +117,4 @@ func advice(a, b Value) string {
 		return `; declare the argument's type, convert it with |int, or join text with ~`
 	}
 	return ""
-}
-
-func contains(at place, whole, part Value) bool {
-	if text, isText := whole.AsString(); isText {
-		return !part.IsUndefined() && strings.Contains(text, Text(part))
-	}
-	if entries, isMap := whole.AsMap(); isMap {
-		_, exists := entries[Text(part)]
-		return exists && !part.IsUndefined()
-	}
-	return slices.ContainsFunc(items(at, whole), func(item Value) bool { return equal(item, part) })
 }

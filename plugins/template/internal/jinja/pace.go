@@ -12,8 +12,11 @@ const (
 	paceBytes = 1024
 	paceTags  = 8
 	// The forms start like the tag that they precede, and so strip the same white space.
-	paceBeforeBlock = ` with %}{##}{{ "" }}{% endwith %}`
-	paceBeforeValue = ` "" }}{##}{% with %}{% endwith %}`
+	paceBeforeBlock   = ` with %}{##}{{ "" }}{% endwith %}`
+	paceBeforeValue   = ` "" }}{##}{% with %}{% endwith %}`
+	paceBeforeComment = ` #}{{ "" }}{% with %}{% endwith %}`
+	// A required block may hold comments and nothing else, so only a long run of them is split.
+	paceComments = 4 * paceTags
 )
 
 // paced is a template's text with those insertions, none of which holds a line break.
@@ -27,14 +30,20 @@ type paced struct {
 func pace(text string, spacing int) paced {
 	var p paced
 	var out strings.Builder
-	copied, tags := 0, 0
+	copied, tags, comments := 0, 0, 0
 	for at := nextTag(text, 0); at >= 0 && len(text) > paceTags*spacing; at = nextTag(text, tagEnd(text, at)) {
-		if tags++; tags < paceTags || at-copied < spacing || text[at+1] == '#' {
+		if comments++; text[at+1] != '#' {
+			comments = 0
+		}
+		if tags++; tags < paceTags || at-copied < spacing || (text[at+1] == '#' && comments < paceComments) {
 			continue
 		}
 		opening, filler := text[at:at+2], paceBeforeValue
-		if opening == "{%" {
+		switch opening {
+		case "{%":
 			filler = paceBeforeBlock
+		case "{#":
+			filler = paceBeforeComment
 		}
 		if strings.HasPrefix(text[at+2:], "-") || strings.HasPrefix(text[at+2:], "+") {
 			opening = text[at : at+3]

@@ -22,6 +22,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		" {{- '}} {{' -}} \n {%+ if {'a': {'b': '%}'}} +%}\n {%- endif %} {{+ 1 }}",
 		"  {% raw %} {{ a }} {% b %}\n {%- endraw %}\n{# {{ #}\n  {{ \"\\\"\" }}\n",
 		"a{%f 1 %}\n b \n  \xc4{% %if 1%}ic{k",
+		"a\n  {# b #}\n {#- c -#} d {#+ e +#}\n{##} ",
 		"x {% with %}{% endwith %} {% with %}\n{% endwith %}",
 	} {
 		f.Add(seed)

@@ -29,7 +29,10 @@ func (c *compiler) test(n node) expression {
 	input, prepare := c.tolerant(n.child("Expr"), t), c.arguments(n, name)
 	return func(s *scope) Value {
 		v := input(s)
-		return boolean(passes(prepare(s), v))
+		call := prepare(s)
+		passed := passes(call, v)
+		call.end()
+		return boolean(passed)
 	}
 }
 

@@ -28,6 +28,9 @@ type run struct {
 	// edges remembers the template's own white space around captured texts, by their hash.
 	edges map[uint64]transcript.Edges
 	seed  maphash.Seed
+
+	calls  spare[Call]
+	scopes spare[scope]
 }
 
 // scope holds the variables of one block, loop pass or macro call.
@@ -37,14 +40,13 @@ type scope struct {
 	page   *page
 	block  *blockCall
 	vars   []binding
+	kept   bool
 }
 
 type binding struct {
 	name  string
 	value Value
 }
-
-func (s *scope) child() *scope { return &scope{run: s.run, parent: s, page: s.page, block: s.block} }
 
 func (s *scope) set(name string, v Value) {
 	for i := range s.vars {
@@ -107,9 +109,18 @@ func (r *run) enter(at place) {
 func (r *run) leave() { r.depth-- }
 
 func (r *run) print(at place, v Value) {
-	text := Text(v)
+	text := printable(at, v)
 	checkSize(at, r.out.Len()+len(text))
 	r.out.Write(text, r.edgesOf(v))
+}
+
+// printable refuses the gap that the map filter leaves for a missing attribute.
+func printable(at place, v Value) string {
+	text := Text(v)
+	if text == "" && !isPresent(v) {
+		at.fail("an item lacks the attribute that was asked for; check its spelling, or give map a default=")
+	}
+	return text
 }
 
 func checkSize(at place, size int) {

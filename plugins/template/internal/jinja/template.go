@@ -2,7 +2,7 @@
 // supplies values, tests and most filters. The tree is evaluated here, because a prompt
 // needs what the library's evaluator has no hook for: output that tells the template's
 // text from values even inside macros, an error for every use of an undeclared name, absent
-// values that cannot be ordered, and methods on strings and maps.
+// values that cannot be ordered, and Python's methods on strings, lists and maps.
 //
 // A template is compiled once into closures, which keep no state between renders.
 package jinja
@@ -58,9 +58,10 @@ type Reference struct {
 // Compile compiles the part of a file from the byte offset start. Its error is a [wire.Failure].
 func Compile(file source.File, start int) (t *Template, err error) {
 	paced := pace(file.Text[start:], paceBytes)
-	tree, fault := parse(paced.text)
-	if fault != nil {
-		return nil, file.OnLine(strings.Count(file.Text[:start], "\n")+fault.line, fault.message)
+	tree, err := parse(paced.text)
+	if err != nil {
+		fault := diagnose(err, paced.text)
+		return nil, file.OnLine(strings.Count(file.Text[:start], "\n")+fault.line, "syntax error: "+fault.message)
 	}
 	c := compiler{template: &Template{File: file}, start: start, paced: paced}
 	defer catch(&err, &place{file: &c.template.File, offset: start}, false)

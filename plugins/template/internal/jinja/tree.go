@@ -1,15 +1,10 @@
 package jinja
 
 import (
-	"cmp"
 	"reflect"
-	"strconv"
-	"strings"
 
 	minijinja "github.com/mitsuhiko/minijinja/minijinja-go/v2"
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/syntax"
-
-	"github.com/promptcell/promptcell/plugins/template/internal/source"
 )
 
 // node reads one struct of MiniJinja's syntax tree. The tree's types are internal to that
@@ -23,38 +18,15 @@ func wrap(v reflect.Value) node {
 	return node{v}
 }
 
-// syntaxError is a fault on a line of the parsed text, counted from 1.
-type syntaxError struct {
-	line    int
-	message string
-}
-
-func parse(text string) (node, *syntaxError) {
+func parse(text string) (node, error) {
 	var parser minijinja.Environment
 	parser.SetSyntax(syntax.DefaultSyntax())
 	parser.SetWhitespace(syntax.WhitespaceConfig{TrimBlocks: true, LstripBlocks: true})
 	template, err := parser.TemplateFromString(text)
 	if err != nil {
-		return node{}, readSyntaxError(wrap(reflect.ValueOf(err)), text)
+		return node{}, err
 	}
 	return wrap(reflect.ValueOf(template)).child("compiled").child("ast"), nil
-}
-
-func readSyntaxError(err node, text string) *syntaxError {
-	line, message := int(err.fields.FieldByName("Line").Uint()), err.text("Detail")
-	// The lexer gives its position only in words.
-	if rest, found := strings.CutPrefix(message, "syntax error at line "); found {
-		digits, rest, _ := strings.Cut(rest, ", col ")
-		line, _ = strconv.Atoi(digits)
-		digits, message, _ = strings.Cut(rest, ": ")
-		if column, _ := strconv.ParseInt(digits, 10, 64); strings.HasPrefix(message, "unexpected character") {
-			for range line - 1 {
-				_, text, _ = strings.Cut(text, "\n")
-			}
-			message = cmp.Or(source.Unexpected(text[byteOffset(text, column):]), message)
-		}
-	}
-	return &syntaxError{line, "syntax error: " + message}
 }
 
 func (n node) exists() bool { return n.fields.IsValid() }

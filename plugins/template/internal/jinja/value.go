@@ -15,20 +15,14 @@ type Value = value.Value
 // not "defined", and cannot be ordered or computed with.
 func Absent() Value { return value.SilentUndefined() }
 
-func none() Value              { return value.None() }
-func boolean(b bool) Value     { return value.FromBool(b) }
-func integer(n int64) Value    { return value.FromInt(n) }
-func float(x float64) Value    { return value.FromFloat(x) }
-func str(text string) Value    { return value.FromString(text) }
-func list(items []Value) Value { return value.FromSlice(items) }
+func none() Value           { return value.None() }
+func boolean(b bool) Value  { return value.FromBool(b) }
+func integer(n int64) Value { return value.FromInt(n) }
+func float(x float64) Value { return value.FromFloat(x) }
+func str(text string) Value { return value.FromString(text) }
 
-func stringList(texts []string) Value {
-	items := make([]Value, len(texts))
-	for i, text := range texts {
-		items[i] = str(text)
-	}
-	return list(items)
-}
+// isPresent is false for what a failed lookup gives, and true for [Absent].
+func isPresent(v Value) bool { return !v.IsUndefined() || v.IsSilentUndefined() }
 
 // Text returns what a value prints as.
 func Text(v Value) string {
@@ -42,8 +36,53 @@ func Text(v Value) string {
 		if size := math.Abs(raw); raw != math.Trunc(raw) && size >= 1e-4 {
 			return strconv.FormatFloat(raw, 'f', -1, 64)
 		}
+	case *sequence, *Map, []Value:
+		return repr(v)
 	}
 	return v.String()
+}
+
+// repr returns what a value prints as inside a list.
+func repr(v Value) string {
+	var out strings.Builder
+	writeRepr(&out, v)
+	return out.String()
+}
+
+func writeRepr(out *strings.Builder, v Value) {
+	switch raw := v.Raw().(type) {
+	case *sequence:
+		writeItems(out, "[]", &raw.printing, raw.items, nil)
+	case []Value:
+		writeItems(out, "[]", new(false), raw, nil)
+	case *Map:
+		writeItems(out, "{}", &raw.printing, raw.keys, raw.values)
+	case float64:
+		out.WriteString(Text(v))
+	default:
+		out.WriteString(v.Repr())
+	}
+}
+
+// writeItems writes a list or, given values, a map. Inside itself it is "...", as in Python.
+func writeItems(out *strings.Builder, brackets string, printing *bool, keys, values []Value) {
+	if *printing {
+		out.WriteString(brackets[:1] + "..." + brackets[1:])
+		return
+	}
+	*printing = true
+	out.WriteByte(brackets[0])
+	for i, key := range keys {
+		if i > 0 {
+			out.WriteString(", ")
+		}
+		if writeRepr(out, key); values != nil {
+			out.WriteString(": ")
+			writeRepr(out, values[i])
+		}
+	}
+	out.WriteByte(brackets[1])
+	*printing = false
 }
 
 // describe names a value's kind for an error.
@@ -80,61 +119,3 @@ func items(at place, v Value) []Value {
 	}
 	return all
 }
-
-// Map is a mapping that keeps the order of its keys, as Jinja2's do. Keys that print the
-// same are the same key. The zero value is empty.
-type Map struct {
-	keys   []Value
-	values map[string]Value
-}
-
-// Set adds or replaces an entry.
-func (m *Map) Set(key, v Value) {
-	if m.values == nil {
-		m.values = map[string]Value{}
-	}
-	name := Text(key)
-	if _, exists := m.values[name]; !exists {
-		m.keys = append(m.keys, key)
-	}
-	m.values[name] = v
-}
-
-// GetAttr implements value.Object.
-func (m *Map) GetAttr(name string) Value {
-	if v, exists := m.values[name]; exists {
-		return v
-	}
-	return value.Undefined()
-}
-
-// GetItem implements value.ItemGetter.
-func (m *Map) GetItem(key Value) Value { return m.GetAttr(Text(key)) }
-
-// ObjectRepr implements value.ObjectWithRepr.
-func (m *Map) ObjectRepr() value.ObjectRepr { return value.ObjectReprMap }
-
-// ObjectLen implements value.ObjectWithLen.
-func (m *Map) ObjectLen() int { return len(m.keys) }
-
-// Iter implements value.Iterable.
-func (m *Map) Iter() []Value { return m.keys[:len(m.keys):len(m.keys)] }
-
-// Map implements value.MapGetter.
-func (m *Map) Map() map[string]Value { return m.values }
-
-func (m *Map) String() string {
-	entries := make([]string, len(m.keys))
-	for i, key := range m.keys {
-		entries[i] = key.Repr() + ": " + m.GetItem(key).Repr()
-	}
-	return "{" + strings.Join(entries, ", ") + "}"
-}
-
-// namespace is the one value that a template can change. It does not show its content,
-// which may include itself.
-type namespace struct{ entries Map }
-
-func (n *namespace) GetAttr(name string) Value { return n.entries.GetAttr(name) }
-
-func (n *namespace) String() string { return "<namespace>" }

@@ -98,9 +98,11 @@ func TestMethods(t *testing.T) {
 		"('1'.isdigit(), ''.isdigit(), 'é'.isalpha(), 'a1'.isalnum(), ' '.isspace(), 'a1'.islower(), 'a'.isupper())", "[True, False, True, True, True, True, False]",
 		"'{} {k} {0} {{x}} {1:.1f}'.format('a', 1.26, k='b')", "a b a {x} 1.3", "'a'.center(4)", " a  ",
 		"{'b': 1, 'a': 2}.items()", `[["b", 1], ["a", 2]]`, "{'b': 1}.keys() + {'b': 1}.values()", `["b", 1]`,
-		"{'b': 1}.get('b') ~ {}.get('b', 2) ~ {}.get('b')", "12", "{'items': 1}.items()", `[["items", 1]]`,
+		"{'b': 1}.get('b') ~ {}.get('b', 2) ~ {}.get('b')", "12None", "{}.get('b') is none", "True", "{'items': 1}.items()", `[["items", 1]]`,
 		"[1, 2, 2].index(2) ~ [1, 2, 2].count(2)", "12",
-		"[].append(1)", "! p.j2:4: append() is not available", "'a'.nope()", `! p.j2:4: a string has no method "nope"`,
+		"' a b  c '.rsplit(none, 1)", `[" a b", "c"]`, "'a::b:::c'.rsplit('::')", `["a", "b:", "c"]`, "'a=b=c'.partition('=') + 'a'.partition('=')", `["a", "=", "b=c", "a", "", ""]`,
+		"'-5'.zfill(3) ~ 'é'.ljust(2, '.') ~ 'a'.rjust(2)", "-05é. a", `"it's a_b (c) x.y".title() ~ '|' ~ "it's a_b (c) x.y" | title`, "It's A_B (C) X.Y|It's A_b (C) X.y",
+		"'a'.nope()", `! p.j2:4: a string has no method "nope"`,
 	)
 }
 
@@ -204,7 +206,7 @@ func TestLoadWarnsOfVariablesThatNothingSets(t *testing.T) {
 	p := load("p.j2", declared+`{% import '_p.j2' as p %}{% set a = 1 %}{% for i, j in [] %}{{ a ~ i ~ j ~ loop.index ~ p.m(x) }}{% endfor %}
 {% if false %}{{ other }}{{ other }}{% endif %}
 {{ style if style is defined }}{{ gnoe | default(config) }}`, files{"_p.j2": "{% macro m(v) %}{{ v ~ a }}\n{{ w2w }}{% endmacro %}"})
-	expect(t, "warnings", p.warnings(), `p.j2:5: the variable "other" is not an argument and is never set
+	expect(t, "warnings", p.warnings(), `p.j2:5: the variable "other" is not an argument and is never set; declare it under arguments in the header
 p.j2:6: the variable "gnoe" is not an argument and is never set (did you mean "gone"?)
-_p.j2:2: the variable "w2w" is not an argument and is never set`)
+_p.j2:2: the variable "w2w" is not an argument and is never set; declare it under arguments in the header`)
 }

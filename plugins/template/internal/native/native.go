@@ -2,7 +2,6 @@
 package native
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +35,14 @@ func Load(from *wire.Source, host guest.Host) (*sdk.Plugin, []wire.Failure, erro
 		return nil, nil, err
 	}
 	t := &template{header: h}
-	h.Prompt.Name, h.Prompt.Render, h.Prompt.Complete = cmp.Or(h.Prompt.Name, from.Name), t.render, t.complete
+	var warnings []wire.Failure
+	if h.Prompt.Name == "" {
+		h.Prompt.Name = from.Name
+		if warnings, err = file.CheckName(from.Name, "shorten the path, or set name in the header"); err != nil {
+			return nil, nil, err
+		}
+	}
+	h.Prompt.Render, h.Prompt.Complete = t.render, t.complete
 	plugin, err := sdk.NewPlugin(h.Prompt)
 	if err != nil {
 		return nil, nil, t.locate(&file, err)
@@ -44,7 +50,7 @@ func Load(from *wire.Source, host guest.Host) (*sdk.Plugin, []wire.Failure, erro
 	if t.main, err = jinja.Compile(file, h.Body); err != nil {
 		return nil, nil, err
 	}
-	l := loader{template: t, host: host, warnings: file.Invisible()}
+	l := loader{template: t, host: host, warnings: slices.Concat(warnings, file.Invisible(), header.Misplaced(&file))}
 	if err := l.glob(); err != nil {
 		return nil, nil, err
 	}

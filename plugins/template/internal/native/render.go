@@ -18,6 +18,8 @@ type render struct {
 	call     *sdk.Call
 	used     []string                   // the files read so far
 	computed map[string]*jinja.Template // partials whose names were not literal
+	// The variables of these names, once they are used.
+	arguments, config *jinja.Map
 }
 
 func (r *render) HasSecrets() bool { return r.hasSecrets(r.call) }
@@ -46,17 +48,21 @@ func (r *render) Variable(name string) (jinja.Value, bool) {
 	}
 	switch name {
 	case "arguments":
-		all := &jinja.Map{}
-		for i := range declared {
-			all.Set(value.FromString(declared[i].Name), r.argument(&declared[i]))
+		if r.arguments == nil {
+			r.arguments = &jinja.Map{}
+			for i := range declared {
+				r.arguments.Set(value.FromString(declared[i].Name), r.argument(&declared[i]))
+			}
 		}
-		return value.FromObject(all), true
+		return value.FromObject(r.arguments), true
 	case "config":
-		config := &jinja.Map{}
-		for _, key := range slices.Sorted(maps.Keys(r.call.Config)) {
-			config.Set(value.FromString(key), value.FromString(r.call.Config[key]))
+		if r.config == nil {
+			r.config = &jinja.Map{}
+			for _, key := range slices.Sorted(maps.Keys(r.call.Config)) {
+				r.config.Set(value.FromString(key), value.FromString(r.call.Config[key]))
+			}
 		}
-		return value.FromObject(config), true
+		return value.FromObject(r.config), true
 	}
 	return jinja.Absent(), false
 }

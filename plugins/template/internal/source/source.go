@@ -39,6 +39,19 @@ func (f *File) OnLine(line int, message string) *wire.Failure {
 	return f.At(offset, message)
 }
 
+// CheckName judges a name that comes from the file's path. The remedy is for one that is too long.
+func (f *File) CheckName(name, remedy string) (warnings []wire.Failure, err error) {
+	if length := utf8.RuneCountInString(name); length > wire.MaxNameLength {
+		return nil, &wire.Failure{Kind: wire.Faulty, File: f.Path, Message: fmt.Sprintf(
+			"the path gives a name of %d characters, and the limit is %d; %s", length, wire.MaxNameLength, remedy)}
+	}
+	if strings.ContainsFunc(f.Path, func(r rune) bool { return r != '/' && !wire.IsNameRune(r) }) {
+		warnings = append(warnings, wire.Failure{Kind: wire.Faulty, File: f.Path, Message: "the path has characters that a name cannot hold, " +
+			"so it gives the name " + wire.Quote(name) + "; rename it in snake_case or kebab-case"})
+	}
+	return warnings, nil
+}
+
 // Unexpected names the character at the start of text, for parsers that report only its
 // first byte. It gives nothing for ASCII, where they are right.
 func Unexpected(text string) string {
