@@ -17,7 +17,8 @@ import (
 const lookEvery = 200 * time.Millisecond
 
 // Follow applies each edit of the configuration that the tenants were started with, until ctx
-// ends. resolve picks the tenants of a configuration. A broken edit is reported and changes nothing.
+// ends. resolve picks the tenants of a configuration. A broken edit is reported, and
+// changes nothing but the tokens that it removes.
 func (t *Tenants) Follow(ctx context.Context, first *config.Config, resolve func(*config.Config) ([]config.Tenant, error)) {
 	if info, err := os.Stat(first.Path); err != nil || !info.Mode().IsRegular() {
 		return // there is no file, or it is a pipe
@@ -38,7 +39,7 @@ func (t *Tenants) Follow(ctx context.Context, first *config.Config, resolve func
 		if edited {
 			handled = seen
 			if err := t.reload(ctx, first, seen, resolve); err != nil {
-				t.log.rejected(err)
+				t.log.rejected(err, t.withhold(seen))
 			}
 		}
 		t.retry(ctx, edited)
@@ -77,12 +78,12 @@ func (t *Tenants) reload(ctx context.Context, first *config.Config, read content
 	return nil
 }
 
-func (l *Log) rejected(err error) {
-	const message = "the configuration was not reloaded; the last good one holds, with its tokens"
+func (l *Log) rejected(err error, withheld int) {
+	const message = "the configuration was not reloaded; the last good one holds, less the tokens that were removed"
 	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		l.Error(message)
+		l.Error(message, "tokens_removed", withheld)
 		l.problems("", "", invalid.Problems)
 	} else {
-		l.Error(message, "error", err)
+		l.Error(message, "tokens_removed", withheld, "error", err)
 	}
 }

@@ -21,6 +21,8 @@ type Tenants struct {
 	mu      sync.RWMutex
 	running map[string]*tenant
 	callers map[tokenHash]host.Caller
+	// withheld are those of callers that a broken edit has removed.
+	withheld map[tokenHash]bool
 	// guarded never goes back to false: deleting the last token must not open the server.
 	guarded bool
 }
@@ -56,8 +58,8 @@ func (t *Tenants) apply(ctx context.Context, all []config.Tenant) (changed bool)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	callers := callersOf(all)
-	changed = !reflect.DeepEqual(callers, t.callers)
-	t.callers, t.guarded = callers, t.guarded || NeedTokens(all)
+	changed = !reflect.DeepEqual(callers, t.callers) || len(t.withheld) > 0
+	t.callers, t.withheld, t.guarded = callers, nil, t.guarded || NeedTokens(all)
 
 	wanted := make(map[string]config.Tenant, len(all))
 	for _, settings := range all {

@@ -2,13 +2,16 @@ package server
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/config"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 type tokenHash = [sha256.Size]byte
@@ -28,6 +31,48 @@ func callersOf(all []config.Tenant) map[tokenHash]host.Caller {
 	return callers
 }
 
+// withhold refuses the tokens that a broken configuration no longer lists, so that a slip
+// elsewhere in the file does not keep a leaked one alive. It returns how many are refused.
+func (t *Tenants) withhold(broken contents) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if broken.err == nil {
+		listed := listedHashes(broken.data)
+		t.withheld = map[tokenHash]bool{}
+		for hash := range t.callers {
+			if !listed[hash] {
+				t.withheld[hash] = true
+			}
+		}
+	}
+	return len(t.withheld)
+}
+
+var (
+	stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*`)
+	hashDigits      = regexp.MustCompile(`[[:xdigit:]]{64}`)
+)
+
+// listedHashes finds the hashes outside comments, in text that need not be valid TOML.
+func listedHashes(data []byte) map[tokenHash]bool {
+	document, err := text.Decode(data)
+	if err != nil {
+		document = string(data) // digits are the same in the older encodings
+	}
+	document = stringOrComment.ReplaceAllStringFunc(document, func(match string) string {
+		if match[0] == '#' {
+			return ""
+		}
+		return match
+	})
+	listed := map[tokenHash]bool{}
+	for _, digits := range hashDigits.FindAllString(document, -1) {
+		hash, _ := hex.DecodeString(digits)
+		listed[tokenHash(hash)] = true
+	}
+	return listed
+}
+
 // Authenticate returns the caller whose bearer token a request has, under the current configuration.
 func (t *Tenants) Authenticate(r *http.Request) (host.Caller, error) {
 	t.mu.RLock()
@@ -40,8 +85,9 @@ func (t *Tenants) Authenticate(r *http.Request) (host.Caller, error) {
 		return host.Caller{}, errors.New("the request has no bearer token")
 	}
 	// The time that a lookup takes tells at most something of a hash, and nothing of a token.
-	caller, known := t.callers[sha256.Sum256([]byte(token))]
-	if !known {
+	hash := sha256.Sum256([]byte(token))
+	caller, known := t.callers[hash]
+	if !known || t.withheld[hash] {
 		return host.Caller{}, errors.New("the bearer token is not in the configuration")
 	}
 	return caller, nil
