@@ -21,7 +21,7 @@ func readCommitted() pgx.TxOptions { return pgx.TxOptions{IsoLevel: pgx.ReadComm
 
 // Commit implements [store.Store], with one transaction.
 func (s *Store) Commit(ctx context.Context, tenant string, change store.Change) error {
-	return s.use(ctx, func(conn *pgx.Conn) error {
+	return s.use(ctx, commitPatience*s.silence, func(ctx context.Context, conn *pgx.Conn) error {
 		return pgx.BeginTxFunc(ctx, conn, readCommitted(), func(tx pgx.Tx) error {
 			if _, err := tx.Exec(ctx, settings); err != nil {
 				return err

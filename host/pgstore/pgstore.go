@@ -20,6 +20,7 @@ import (
 type Store struct {
 	pool     *pgxpool.Pool
 	migrated atomic.Bool
+	silence  time.Duration
 }
 
 var _ store.Store = (*Store)(nil)
@@ -49,23 +50,31 @@ func Open(url string) (*Store, error) {
 	// Queries are rare, and the first after a restart of the database should not fail.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
 	config.PingTimeout = cmp.Or(config.PingTimeout, 2*time.Second)
+	connection.DialFunc = metered(connection.DialFunc)
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{pool: pool}, nil
+	return &Store{pool: pool, silence: longestSilence}, nil
 }
 
 // Close closes the connections. Close the host first.
 func (s *Store) Close() { s.pool.Close() }
 
-// use lends a connection to a database whose schema is current.
-func (s *Store) use(ctx context.Context, work func(*pgx.Conn) error) error {
+// use lends a connection to a database whose schema is current, until it has been silent too long.
+func (s *Store) use(ctx context.Context, silence time.Duration, work func(context.Context, *pgx.Conn) error) error {
 	return s.pool.AcquireFunc(ctx, func(pooled *pgxpool.Conn) error {
-		if err := s.migrate(ctx, pooled.Conn()); err != nil {
-			return err
+		conn := pooled.Conn()
+		ctx, stop := untilSilent(ctx, conn.PgConn().Conn(), silence)
+		defer stop()
+		err := s.migrate(ctx, conn)
+		if err == nil {
+			err = s.noteFailure(work(ctx, conn))
 		}
-		return s.noteFailure(work(pooled.Conn()))
+		if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+			return errSilent
+		}
+		return err
 	})
 }
 
@@ -82,7 +91,7 @@ func scanRevision(row pgx.CollectableRow, others ...any) (r store.Revision, err 
 
 // Revisions implements [store.Store].
 func (s *Store) Revisions(ctx context.Context, tenant string, before int64, limit int) (revisions []store.Revision, err error) {
-	err = s.use(ctx, func(conn *pgx.Conn) error {
+	err = s.use(ctx, s.silence, func(ctx context.Context, conn *pgx.Conn) error {
 		rows, _ := conn.Query(ctx, "SELECT "+revisionColumns+` FROM promptcell_revisions
 			WHERE tenant = $1 AND number < $2 ORDER BY number DESC LIMIT $3`, tenant, before, limit)
 		revisions, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (store.Revision, error) { return scanRevision(row) })
@@ -93,7 +102,7 @@ func (s *Store) Revisions(ctx context.Context, tenant string, before int64, limi
 
 // Objects implements [store.Store].
 func (s *Store) Objects(ctx context.Context, tenant string, digests []store.Digest) (objects map[store.Digest][]byte, err error) {
-	err = s.use(ctx, func(conn *pgx.Conn) error {
+	err = s.use(ctx, s.silence, func(ctx context.Context, conn *pgx.Conn) error {
 		objects, err = byDigest[[]byte](conn.Query(ctx,
 			"SELECT digest, content FROM promptcell_objects WHERE tenant = $1 AND digest = ANY ($2)", tenant, byteArray(digests)))
 		return err
@@ -103,7 +112,7 @@ func (s *Store) Objects(ctx context.Context, tenant string, digests []store.Dige
 
 // Usage implements [store.Store].
 func (s *Store) Usage(ctx context.Context, tenant string) (usage store.Usage, err error) {
-	err = s.use(ctx, func(conn *pgx.Conn) error {
+	err = s.use(ctx, s.silence, func(ctx context.Context, conn *pgx.Conn) error {
 		usage.Objects, err = byDigest[int64](conn.Query(ctx, "SELECT digest, length(content) FROM promptcell_objects WHERE tenant = $1", tenant))
 		if err != nil {
 			return err

@@ -52,6 +52,7 @@ func TestPostgreSQL(t *testing.T) {
 		"a current schema needs no creating":    needNoCreating,
 		"a commit outlives a crash":             outliveCrash,
 		"a lost notification is caught up":      catchUp,
+		"a hung transfer is given up":           giveUpOnSilence,
 		"errors do not hold the password":       hidePassword,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, server.NewDatabase()) })
