@@ -79,17 +79,17 @@ func (t *Tenant) Rollback(ctx context.Context, number int64, options PushOptions
 	if err != nil {
 		return Publication{}, err
 	}
-	return t.publish(ctx, Revision{Number: base + 1, Restores: number}, options, func(ctx context.Context) (upload.Folder, error) {
-		if number < 1 || number > base {
-			return upload.Folder{}, upload.Failure(ErrInvalidArgument, "there is no revision %d; the latest is %d", number, base)
-		}
-		found, err := t.History(ctx, number+1, 1)
-		if err != nil {
-			return upload.Folder{}, err
-		}
-		if len(found) == 0 {
-			return upload.Folder{}, upload.Failure(ErrInvalidArgument, "revision %d was pruned; the history shows those that are kept", number)
-		}
+	if number < 1 || number > base {
+		return Publication{}, upload.Failure(ErrInvalidArgument, "there is no revision %d; the latest is %d", number, base)
+	}
+	found, err := t.History(ctx, number+1, 1)
+	if err != nil {
+		return Publication{}, err
+	}
+	if len(found) == 0 {
+		return Publication{}, upload.Failure(ErrInvalidArgument, "revision %d was pruned; the history shows those that are kept", number)
+	}
+	return t.publish(ctx, Revision{Number: base + 1, Restores: number}, options, func(ctx context.Context) (upload.Folder, func(), error) {
 		return t.fetch(ctx, found[0])
 	})
 }
@@ -135,11 +135,18 @@ func (t *Tenant) latest(ctx context.Context) (Revision, error) {
 	return found[0], nil
 }
 
-func (t *Tenant) fetch(ctx context.Context, r Revision) (upload.Folder, error) {
+// fetch reads a revision once the host has room for it. Unless it fails, release gives that back.
+func (t *Tenant) fetch(ctx context.Context, r Revision) (files upload.Folder, release func(), err error) {
+	if release, err = t.host.feed.fetches.Enter(ctx, r.Bytes); err != nil {
+		return files, nil, err
+	}
 	timed, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	files, err := t.shelf().Fetch(timed, r.Digest)
-	return files, storeFailure(ctx, err)
+	if files, err = t.shelf().Fetch(timed, r.Digest); err != nil {
+		release()
+		return files, nil, storeFailure(ctx, err)
+	}
+	return files, release, nil
 }
 
 // baseOf returns the number of the latest revision, if that is what the publisher expects.
@@ -174,12 +181,14 @@ func (t *Tenant) push(ctx context.Context, options PushOptions, receive func() (
 	if err != nil {
 		return Publication{}, err
 	}
-	return t.publish(ctx, Revision{Number: base + 1}, options, func(context.Context) (upload.Folder, error) { return files, nil })
+	return t.publish(ctx, Revision{Number: base + 1}, options, func(context.Context) (upload.Folder, func(), error) {
+		return files, func() {}, nil
+	})
 }
 
 // publish checks, stores and serves a revision, in that order.
 func (t *Tenant) publish(ctx context.Context, draft Revision, options PushOptions,
-	obtain func(context.Context) (upload.Folder, error),
+	obtain func(context.Context) (files upload.Folder, release func(), err error),
 ) (p Publication, err error) {
 	if err := t.enter(); err != nil {
 		return p, err
@@ -195,10 +204,11 @@ func (t *Tenant) publish(ctx context.Context, draft Revision, options PushOption
 	if _, err := t.baseOf(ctx, PushOptions{Base: new(draft.Number - 1)}); err != nil {
 		return p, cmp.Or(context.Cause(ctx), err)
 	}
-	files, err := obtain(ctx)
+	files, release, err := obtain(ctx)
 	if err != nil {
 		return p, cmp.Or(context.Cause(ctx), err)
 	}
+	defer release()
 	next, problems, err := t.check(ctx, files)
 	if p.Problems = problems; err != nil {
 		return p, cmp.Or(context.Cause(ctx), err)

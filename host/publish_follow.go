@@ -21,6 +21,7 @@ type feed struct {
 	start   sync.Once
 	running sync.WaitGroup
 	uploads upload.Budget
+	fetches upload.Queue
 }
 
 // watchStore tells tenants of new revisions, over one watch for them all.
@@ -69,7 +70,10 @@ type follower struct {
 func (t *Tenant) follow() {
 	t.follower = &follower{turn: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
 	feed, release := &t.host.feed, t.holdRequests()
-	feed.start.Do(func() { feed.running.Go(t.host.watchStore) })
+	feed.start.Do(func() {
+		feed.fetches = upload.NewQueue()
+		feed.running.Go(t.host.watchStore)
+	})
 	feed.running.Go(func() {
 		for failures := 0; t.life.Err() == nil; {
 			var retry <-chan time.Time
@@ -110,10 +114,11 @@ func (t *Tenant) catchUp(ctx context.Context) error {
 	if served := t.follower.served.Load(); served != nil && isSame(*served, latest) {
 		return nil
 	}
-	files, err := t.fetch(ctx, latest)
+	files, release, err := t.fetch(ctx, latest)
 	if err != nil {
 		return err
 	}
+	defer release()
 	next, problems, err := t.check(ctx, files)
 	if faults := (Report{Problems: problems}).Err(); faults != nil {
 		return &Error{Kind: ErrRefused, Message: "the revision has errors on this server", Cause: faults}

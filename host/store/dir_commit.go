@@ -1,12 +1,13 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,8 +61,7 @@ func (t tenantDir) add(ctx context.Context, r record, objects map[Digest][]byte)
 	writes.SetLimit(16)
 	for digest, data := range objects {
 		writes.Go(func() error {
-			// Comparing costs little, and lets a push repair a damaged object.
-			if stored, err := os.ReadFile(t.object(digest)); ctx.Err() != nil || err == nil && bytes.Equal(stored, data) {
+			if ctx.Err() != nil || t.holds(digest) {
 				return ctx.Err()
 			}
 			return t.write(t.object(digest), data)
@@ -78,6 +78,18 @@ func (t tenantDir) add(ctx context.Context, r record, objects map[Digest][]byte)
 		return err
 	}
 	return syncDir(t.join(revisionsDir))
+}
+
+// holds reads the object through, which lets a push repair a damaged one.
+func (t tenantDir) holds(digest Digest) bool {
+	file, err := os.Open(t.object(digest))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return err == nil && Digest(hash.Sum(nil)) == digest
 }
 
 // prune removes records before objects, so that no record outlives its content.

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
@@ -168,6 +171,28 @@ func TestTheBudgetBoundsUploadsTogether(t *testing.T) {
 	if release(); second(2<<20) != nil {
 		t.Error("the first upload's share was not given back")
 	}
+}
+
+func TestLargeRevisionsWaitForRoomAndSmallOnesDoNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := upload.NewQueue()
+		enter := func(bytes int64) (func(), error) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			return queue.Enter(ctx, bytes)
+		}
+		leave, loneErr := enter(1 << 30)
+		if _, err := enter(1000); err != nil || loneErr != nil {
+			t.Fatalf("a lone large revision, and a small one beside it: %v, %v", loneErr, err)
+		}
+		if _, err := enter(2 << 20); err == nil {
+			t.Error("a second large revision did not wait")
+		}
+		time.AfterFunc(time.Minute, leave)
+		if _, err := enter(2 << 20); err != nil {
+			t.Errorf("the first revision's room was not given back: %v", err)
+		}
+	})
 }
 
 func TestAMisspeltParameterIsRefused(t *testing.T) {

@@ -1,15 +1,18 @@
 package upload
 
 import (
+	"context"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/promptcell/promptcell/host/internal/model"
 )
 
 const (
-	// mostHeld bounds the uploads that a host has in memory, unless there is only one.
+	// mostHeld bounds the folders that a host has on their way in, unless there is only one.
 	mostHeld = 512 << 20
-	// alwaysAllowed keeps large uploads from shutting out ordinary ones.
+	// alwaysAllowed keeps large folders from shutting out ordinary ones.
 	alwaysAllowed = 1 << 20
 )
 
@@ -36,4 +39,23 @@ func (b *Budget) Open() (reserve func(bytes int64) error, release func()) {
 		defer b.lock.Unlock()
 		b.held, own = b.held-own, 0
 	}
+}
+
+// Queue bounds the stored revisions that a host reads and checks at once. Their sizes are known
+// beforehand, so they wait for room. A slow upload cannot hold them up.
+type Queue struct{ room *semaphore.Weighted }
+
+// NewQueue returns an empty queue.
+func NewQueue() Queue { return Queue{semaphore.NewWeighted(mostHeld)} }
+
+// Enter waits until there is room for a revision of that size, or ctx ends.
+func (q Queue) Enter(ctx context.Context, bytes int64) (leave func(), err error) {
+	if bytes <= alwaysAllowed {
+		return func() {}, nil
+	}
+	bytes = min(bytes, mostHeld)
+	if err := q.room.Acquire(ctx, bytes); err != nil {
+		return nil, err
+	}
+	return func() { q.room.Release(bytes) }, nil
 }
