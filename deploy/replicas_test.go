@@ -131,7 +131,7 @@ func (p program) killedAtAnyTime(t *testing.T, database string) {
 	editions, next := map[int64]int{}, 2
 	for range rounds {
 		victim := s.start()
-		publisher, _ := publish.NewClient(victim.url, token, nil)
+		publisher, _ := publish.NewClient(victim.url, token, publish.Options{})
 		for pushes := 0; ; pushes++ {
 			folder, began := s.edition(next, prompts), time.Now()
 			pushed, err := publisher.Push(t.Context(), folder, host.PushOptions{})
@@ -235,7 +235,7 @@ func wantReady(t *testing.T, statuses map[*replica]int) {
 func BenchmarkPropagation(b *testing.B) {
 	s := build(b).newSite(b, pgtest.Start(b).NewDatabase(), "")
 	first, second := s.start(), s.start()
-	publisher, _ := publish.NewClient(first.url, token, nil)
+	publisher, _ := publish.NewClient(first.url, token, publish.Options{})
 	var delays []time.Duration
 	measure := func() time.Duration {
 		pushed, err := publisher.Push(b.Context(), s.edition(len(delays), 100), host.PushOptions{})

@@ -38,6 +38,14 @@ func (p program) commands(t *testing.T) {
 	if output, _ := s.run("history", "--limit", "2", "--server", server); strings.Count(output, " ci ") != 2 || !strings.Contains(output, "\n3 ") {
 		t.Errorf("history printed %q", output)
 	}
+	// One template is loaded by the command, which must not fall back on the user's own cache.
+	home, lone := t.TempDir(), filepath.Join(t.TempDir(), "lone.j2")
+	testenv.Write(t, lone, []byte("alone"))
+	s.env = append(s.env, "HOME="+home, "XDG_CACHE_HOME="+home, "LocalAppData="+home)
+	s.want(true, "revision 4: 1 prompt", "push", lone, "--server", server)
+	if entries, err := os.ReadDir(home); err != nil || len(entries) > 0 {
+		t.Errorf("a push with PROMPTCELL_CACHE set left %v at home, %v", entries, err)
+	}
 	s.want(false, "REVISION is a number", "rollback", "last", "--server", server)
 	s.want(false, "--server is missing", "history")
 	s.env = append(s.env, "PROMPTCELL_TOKEN=")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
+	"github.com/promptcell/promptcell/cmd/promptcell/internal/config"
 	"github.com/promptcell/promptcell/host"
 	"github.com/promptcell/promptcell/host/publish"
 )
@@ -130,7 +131,7 @@ func (p *publishing) client() (*publish.Client, error) {
 	if token == "" {
 		return nil, fmt.Errorf("%s is not set; put a token with the scope %s in it", tokenVariable, host.PublishScope)
 	}
-	return publish.NewClient(p.server, token, nil)
+	return publish.NewClient(p.server, token, publish.Options{CacheDir: p.app.HostOptions(&config.Config{}).CacheDir})
 }
 
 // change runs a push or a rollback, and reports it. The files of its problems are below base.

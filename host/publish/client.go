@@ -23,14 +23,24 @@ import (
 
 // Client publishes to one server. It follows no redirect.
 type Client struct {
-	server *url.URL
-	token  string
-	http   *http.Client
+	server   *url.URL
+	token    string
+	http     *http.Client
+	cacheDir string
+}
+
+// Options configure a client.
+type Options struct {
+	// Transport reaches the server. The default is http.DefaultTransport.
+	Transport http.RoundTripper
+	// CacheDir is [host.Options.CacheDir] for a push of one template, which is loaded here
+	// to find the files that it reads.
+	CacheDir string
 }
 
 // NewClient returns a client of the server at an https URL, or an http one on this machine.
-// The URL may be the MCP endpoint's. A nil transport is http.DefaultTransport.
-func NewClient(server, token string, transport http.RoundTripper) (*Client, error) {
+// The URL may be the MCP endpoint's.
+func NewClient(server, token string, options Options) (*Client, error) {
 	address, err := secure.URL(server)
 	if err != nil {
 		return nil, fmt.Errorf("the token is not sent to this server: %w", err)
@@ -40,8 +50,8 @@ func NewClient(server, token string, transport http.RoundTripper) (*Client, erro
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New(`the token must be one word of ASCII, without "Bearer"`)
 	}
-	return &Client{server: address, token: token, http: &http.Client{
-		Transport:     transport,
+	return &Client{server: address, token: token, cacheDir: options.CacheDir, http: &http.Client{
+		Transport:     options.Transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }
@@ -49,7 +59,7 @@ func NewClient(server, token string, transport http.RoundTripper) (*Client, erro
 // Push publishes the folder at path, or one prompt file with the files that it reads, in place
 // of all the tenant's prompts.
 func (c *Client) Push(ctx context.Context, path string, options host.PushOptions) (host.Publication, error) {
-	listing, err := scan(ctx, path)
+	listing, err := c.scan(ctx, path)
 	if err != nil {
 		return host.Publication{}, err
 	}

@@ -53,7 +53,7 @@ func newServer(t *testing.T) *server {
 
 func (s *server) client(token string) *publish.Client {
 	s.t.Helper()
-	client, err := publish.NewClient(s.URL+"/mcp/", token+"\n", s.Client().Transport)
+	client, err := publish.NewClient(s.URL+"/mcp/", token+"\n", publish.Options{Transport: s.Client().Transport, CacheDir: testenv.CacheDir(s.t)})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -193,7 +193,7 @@ func TestTheTokenIsNotSentInClear(t *testing.T) {
 		"http://prompts.example.com": false, "HTTP://192.0.2.1": false, "http://localhost.example.com": false,
 		"http://127.0.0.1@example.com": false, "https://a:b@example.com": false, "example.com:443": false, "ftp://localhost": false,
 	} {
-		if _, err := publish.NewClient(url, "token", nil); (err == nil) != accepted {
+		if _, err := publish.NewClient(url, "token", publish.Options{}); (err == nil) != accepted {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
@@ -211,7 +211,7 @@ func TestOnlyTheAPIsAnswerIsSuccess(t *testing.T) {
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, "<html>Sign in</html>")
 		}))
-		client, _ := publish.NewClient(proxy.URL, "token", nil)
+		client, _ := publish.NewClient(proxy.URL, "token", publish.Options{})
 		_, err := client.Rollback(t.Context(), 1, host.PushOptions{})
 		wantError(t, err, nil, words)
 		proxy.Close()

@@ -11,7 +11,7 @@ import (
 )
 
 // scan lists what a push of path can upload. No link that leaves it is followed.
-func scan(ctx context.Context, path string) (*folder.Listing, error) {
+func (c *Client) scan(ctx context.Context, path string) (*folder.Listing, error) {
 	dir, err := folder.Dir(path, nil)
 	if err != nil {
 		return nil, err
@@ -23,13 +23,13 @@ func scan(ctx context.Context, path string) (*folder.Listing, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() || listing.Sources[0].Dialect != wire.DialectTemplate {
 		return listing, err
 	}
-	return listing, addCompanions(ctx, listing, path)
+	return listing, c.addCompanions(ctx, listing, path)
 }
 
 // addCompanions brings the files that a lone template reads into its listing. Only the engine
 // knows which those are.
-func addCompanions(ctx context.Context, listing *folder.Listing, path string) error {
-	h, err := host.New(host.Options{})
+func (c *Client) addCompanions(ctx context.Context, listing *folder.Listing, path string) error {
+	h, err := host.New(host.Options{CacheDir: c.cacheDir})
 	if err != nil {
 		return err
 	}
