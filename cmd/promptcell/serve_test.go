@@ -59,7 +59,7 @@ func TestEditsOfTheConfigurationTakeEffect(t *testing.T) {
 	s.wantGet("revoked", "plan", "401")
 	revoked.await(t, "ENDED")
 
-	edit(acme+"limts = {}\n", `(?s)not reloaded.*c.toml:5: error: unknown key "limts"`)
+	edit(acme+"limts = {}\n"+globex, `(?s)not reloaded.*c.toml:5: error: unknown key "limts"`)
 	s.wantGet("g", "plan", "globex's")
 
 	// A folder that is not there yet holds up nothing else.
