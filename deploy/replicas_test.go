@@ -18,6 +18,9 @@ import (
 )
 
 func TestDeployment(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: it builds the program and runs it as other processes")
+	}
 	p := build(t)
 	t.Run("one server", func(t *testing.T) {
 		t.Run("commands", p.commands)

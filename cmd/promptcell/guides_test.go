@@ -18,6 +18,9 @@ import (
 // an empty folder, with Go's downloads off. A block marked file=NAME is saved. In a console block,
 // each "$" line is run and must print the lines below it, where "…" stands for anything.
 func TestGuides(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: it installs the program and runs it as other processes")
+	}
 	t.Parallel()
 	bin := t.TempDir()
 	install := exec.CommandContext(t.Context(), "go", "install", "-buildvcs=false", ".")
