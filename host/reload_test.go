@@ -36,8 +36,12 @@ func TestReloadsUnderLoadLoseNoCallAndKeepNothing(t *testing.T) {
 			}
 		})
 	}
+	reloads := 200
+	if testing.Short() {
+		reloads = 40
+	}
 	var early holdings
-	for n := 1; n <= 200; n++ {
+	for n := 1; n <= reloads; n++ {
 		if report := load(t, tenant, version(n)); len(report.Problems) > 0 {
 			t.Fatal(report.Problems)
 		}
@@ -49,7 +53,7 @@ func TestReloadsUnderLoadLoseNoCallAndKeepNothing(t *testing.T) {
 	stop.Store(true)
 	callers.Wait()
 	if late.goroutines > early.goroutines+20 || late.descriptors > early.descriptors+20 || late.heap > early.heap+16<<20 {
-		t.Errorf("held %+v after 20 reloads and %+v after 200", early, late)
+		t.Errorf("held %+v after 20 reloads and %+v after %d", early, late, reloads)
 	}
 }
 

@@ -57,6 +57,7 @@ func (r *run) awaitCode(o *origin) error {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	builder := r.rt.newRun(ctx, r.pool, forever)
+	builder.task.Group = &r.pool.owner.starting
 	r.rt.mu.Lock()
 	builder.join()
 	r.rt.unlock()

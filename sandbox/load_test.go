@@ -215,3 +215,16 @@ func TestInitialisationIsNotChargedForOtherOwnersTurns(t *testing.T) {
 	}
 	t.Error("the module was refused before it had had its time")
 }
+
+func TestInitialisationIsNotStarvedByItsOwnersCalls(t *testing.T) {
+	rt := newRuntime(t, 0)
+	owner, endless := rt.NewOwner(sandbox.Share{}), request("render", "")
+	endless.Limits.Time = 20 * time.Millisecond
+	crowd(t, 16*runtime.GOMAXPROCS(0), load(t, owner, misbehaving(t, "spin.wat", sandbox.Extism)), endless, sandbox.ErrTimeLimit, sandbox.ErrOverloaded)
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	_, err := owner.Load(ctx, source(misbehaving(t, "start_spin.wat", sandbox.Extism)), sandbox.Limits{Time: 200 * time.Millisecond})
+	if !errors.Is(err, sandbox.ErrTimeLimit) {
+		t.Errorf("got %v, want it to have had all its time", err)
+	}
+}

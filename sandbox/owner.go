@@ -25,9 +25,12 @@ type Share struct {
 // Owner is one tenant of a [Runtime]. Owners share compiled code and the
 // snapshot taken before any call, and never an instance.
 type Owner struct {
-	rt        *Runtime
-	share     Share
-	group     sched.Group
+	rt    *Runtime
+	share Share
+	group sched.Group
+	// starting is the account of its modules' first initialisation. Other owners may be
+	// waiting for that, and among the calls it would yield to every shorter one.
+	starting  sched.Group
 	compiling chan struct{} // a semaphore
 	lookups   atomic.Int64  // Lookup functions that have not returned, plus their inputs in MiB
 

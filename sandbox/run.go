@@ -224,7 +224,7 @@ func (r *run) checkpoint() error {
 		r.pollAt = after + min(after-now, longestWithoutPoll)
 	}
 	granted := r.rt.slots.Yield(&r.task, max(now-r.ranFrom, 0))
-	if r.initialising && !granted {
+	if !granted && r.task.Group == &r.pool.owner.starting {
 		// A refusal lasts, so it must not depend on how busy the others are.
 		return r.aside(forever, func() error { return r.awaitSlot(false) })
 	}
