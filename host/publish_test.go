@@ -226,6 +226,22 @@ func TestSecretsAreNotPushed(t *testing.T) {
 	}
 }
 
+func TestAStoreInsideAFolderIsNotPushed(t *testing.T) {
+	project, dir := t.TempDir(), t.TempDir()
+	push(t, replica(t, store.Dir(filepath.Join(project, "promptcell-store")), host.TenantOptions{}), files{"a.md": "another's"})
+	testenv.Write(t, filepath.Join(project, "tenants", "mine.md"), []byte("mine"))
+	pushed, err := replica(t, store.Dir(dir), host.TenantOptions{}).Push(t.Context(), os.DirFS(project), host.PushOptions{})
+	if err != nil || pushed.Revision.Prompts != 1 || len(pushed.Problems) != 1 {
+		t.Fatalf("got %+v, %v", pushed, err)
+	}
+	wantWords(t, pushed.Problems[0].String(), "promptcell-store/tenants", "stored revisions")
+	for _, object := range storedObjects(t, dir) {
+		if string(testenv.Read(t, object)) == "another's" {
+			t.Error("another store's file was pushed")
+		}
+	}
+}
+
 func storedObjects(t *testing.T, dir string) []string {
 	t.Helper()
 	objects, _ := filepath.Glob(filepath.Join(dir, "tenants", "*", "objects", "*"))

@@ -29,7 +29,9 @@ func Collect(listing *folder.Listing, limits Limits) (Folder, []model.Problem, e
 			g.Skill = source.Name
 		}
 	}
-	for _, name := range listing.Paths() {
+	names, stores := withoutStores(listing.Paths())
+	problems = append(problems, stores...)
+	for _, name := range names {
 		file, err := listing.Read(name, limits.Bytes-g.bytes)
 		if errors.Is(err, folder.ErrTooLarge) {
 			return Folder{}, problems, g.tooLarge(name)
@@ -84,6 +86,23 @@ var (
 	// A server's configuration can have any name.
 	serverConfig = regexp.MustCompile(`(?m)^[ \t]*(postgres[ \t]*=|\[\[tenants)`)
 )
+
+// inStore matches the paths of a folder store, and captures its folder of tenants.
+var inStore = regexp.MustCompile(`^((?:.*/)?tenants)/[a-z0-9_]{1,32}-[0-9a-f]{32}/`)
+
+// withoutStores leaves out a server's store, which by default lies beside its configuration and
+// holds every tenant's files.
+func withoutStores(paths []string) (kept []string, warnings []model.Problem) {
+	for _, name := range paths {
+		if match := inStore.FindStringSubmatch(name); match == nil {
+			kept = append(kept, name)
+		} else {
+			warnings = append(warnings, model.Problem{Location: model.Location{File: match[1]}, Warning: true,
+				Message: "not pushed, since it holds a server's stored revisions; move the store out of the folder"})
+		}
+	}
+	return kept, slices.Compact(warnings)
+}
 
 // isPrompt keeps a prompt about secrets from being taken for one.
 func isPrompt(file *folder.File, dialect wire.Dialect) bool {
