@@ -11,6 +11,7 @@ import (
 
 // Files returns the folder that holds these files, by valid slash-separated path. A skill at
 // its root takes the given name. Unlike an fstest.MapFS, it is scanned in linear time.
+// The bytes are shared, not copied: do not change them.
 func Files(files map[string][]byte, name string) *Folder {
 	m := memory{files: files, folders: map[string][]fs.FileInfo{}}
 	for file, data := range files {
@@ -44,13 +45,14 @@ type memory struct {
 func (m memory) readDir(dir place) ([]fs.FileInfo, error) { return m.folders[dir.path], nil }
 
 func (m memory) open(file place) (fs.File, error) {
-	return memoryFile{bytes.NewReader(m.files[file.path]), path.Base(file.path)}, nil
+	return memoryFile{bytes.NewReader(m.files[file.path]), m.files[file.path], path.Base(file.path)}, nil
 }
 
 func (memory) follow(place) (place, fs.FileInfo, error) { return place{}, nil, errDangling }
 
 type memoryFile struct {
 	*bytes.Reader
+	data []byte
 	name string
 }
 

@@ -128,6 +128,9 @@ func (n *node) read(limit int64) (reading, error) {
 	if info.Size() > limit {
 		return reading{}, tooLarge(info.Size(), limit)
 	}
+	if held, ok := file.(memoryFile); ok {
+		return reading{file: newFile(n.path, held.data), stamp: stampOf(info)}, nil
+	}
 	var data bytes.Buffer
 	data.Grow(int(max(info.Size(), 0)) + bytes.MinRead)
 	// One byte past the limit shows a file that has grown, unless that sum overflows.
@@ -149,7 +152,7 @@ func newFile(name string, data []byte) *File {
 		file.NotText = fmt.Errorf("a %s file is not text; attach it with image(), audio() or resource()", path.Ext(name))
 	} else if decoded, err := text.Decode(data); err != nil {
 		file.NotText = err
-	} else {
+	} else if decoded != string(data) {
 		file.Data = []byte(decoded)
 	}
 	file.Digest = sha256.Sum256(file.Data)
