@@ -26,6 +26,7 @@ func (b *build) assemble(units []*unit) *Catalog {
 		c.Problems = append(c.Problems, u.problems...)
 		claims = append(claims, b.choose(c, u)...)
 	}
+	claims = withoutBuiltCopies(c, claims)
 	for _, incumbents := range []bool{true, false} {
 		for _, e := range claims {
 			if b.isIncumbent(e) == incumbents {

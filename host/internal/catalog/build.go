@@ -101,6 +101,7 @@ func (b *build) loadOne(ctx context.Context, source folder.Source) (*unit, error
 	if err != nil {
 		return brokenUnit(source, err), b.fatal(ctx, err)
 	}
+	source = withTrueDialect(source, file)
 	if old := b.plan.Previous.latest[source.Path]; old != nil && old.isCurrent(b, source, file) && old.hold() {
 		return old, nil
 	}

@@ -131,10 +131,11 @@ func (u *unit) locate(f *wire.Failure) model.Location {
 }
 
 func (b *build) loadText(ctx context.Context, u *unit) (wire.Catalog, error) {
-	if u.file.NotText != nil {
-		return wire.Catalog{}, u.file.NotText
+	content, err := b.textOf(u)
+	if err != nil {
+		return wire.Catalog{}, err
 	}
-	source := wire.Source{Dialect: u.source.Dialect, Path: u.source.Path, Name: u.source.Name, Text: string(u.file.Data)}
+	source := wire.Source{Dialect: u.source.Dialect, Path: u.source.Path, Name: u.source.Name, Text: content}
 	module, reply, err := b.teachEngine(ctx, u, source)
 	if err != nil {
 		return wire.Catalog{}, err
