@@ -18,7 +18,7 @@ import (
 )
 
 func TestRandomProgramsBehaveAsBefore(t *testing.T) {
-	t.Parallel()
+	longTest(t)
 	const programs = 300
 	finished := 0
 	for seed := range uint64(programs) {
@@ -70,7 +70,7 @@ func programState(module api.Module) string {
 }
 
 func TestRandomProgramsPayForAllTheirWork(t *testing.T) {
-	t.Parallel()
+	longTest(t)
 	const checks, slack = 2, 20_000
 	for seed := range uint64(200) {
 		h := newHost(t)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestGoGuest(t *testing.T) {
-	t.Parallel()
+	longTest(t)
 	h, original, admitted := startGoGuest(t)
 
 	t.Run("gives the same results", func(t *testing.T) {

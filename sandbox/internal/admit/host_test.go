@@ -142,3 +142,13 @@ func startGoGuest(t testing.TB) (h *host, original, admitted api.Module) {
 	call(t, admitted, "_initialize")
 	return h, original, admitted
 }
+
+// longTest starts a test that the short run leaves out. That run is for the race detector,
+// which makes compiling very slow and has nothing to find here: admission uses one goroutine.
+func longTest(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped in the short run")
+	}
+	t.Parallel()
+}

@@ -59,7 +59,7 @@ func readScript(t testing.TB, path string) []specCommand {
 }
 
 func TestSpecification(t *testing.T) {
-	t.Parallel()
+	longTest(t)
 	root := specDir(t)
 	counts := map[string]int{}
 	for _, path := range glob(t, root, "v2", "testdata", "*.json") {
