@@ -19,7 +19,6 @@ func (b *bench) changes() {
 		b.row(fmt.Sprintf("push of one edit among %d templates", count), duration(b.pushTime(dir, edit)))
 		b.stopServers()
 	}
-	b.auditCost()
 }
 
 var getEdited = []byte(`{"name":"edited"}`)
@@ -49,20 +48,4 @@ func (b *bench) pushTime(dir string, edit func() string) time.Duration {
 		c.expect("prompts/get", getEdited, stamp)
 		return took
 	})[0]
-}
-
-func (b *bench) auditCost() {
-	log := b.path("audit.jsonl")
-	plain, audited := b.onStdio(b.promptcell("serve", b.templates())), b.onStdio(b.promptcell("serve", b.templates(), "--audit", log))
-	records := 0
-	took := b.medians(
-		func() time.Duration { return plain.review(b.corpus.sample(4 << 10)) },
-		func() time.Duration { records++; return audited.review(b.corpus.sample(4 << 10)) },
-	)
-	b.row("a 4 KiB call over stdio", duration(took[0]))
-	b.row("the same with an audit log", fmt.Sprintf("%s (%.0f%% fewer calls a second)", duration(took[1]), 100*(1-float64(took[0])/float64(took[1]))))
-	for _, verb := range []string{"verify", "replay"} {
-		command := b.promptcell("audit", verb, log)
-		b.row(fmt.Sprintf("audit %s, for each of %d records", verb, records), duration(timed(func() { output(command) })/time.Duration(records)))
-	}
 }
