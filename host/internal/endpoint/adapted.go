@@ -39,6 +39,14 @@ func (a adapted) Render(ctx context.Context, request model.Request) (*model.Resu
 	return a.profile.Result(result), nil
 }
 
+// Reject keeps packed values out of the record: one may hold a sensitive argument's.
+func (a adapted) Reject(ctx context.Context, request model.Request, cause error) error {
+	if a.profile == profile.Zed {
+		request.Arguments = nil
+	}
+	return a.Catalog.Reject(ctx, request, cause)
+}
+
 func (a adapted) Complete(ctx context.Context, request model.CompletionRequest) (*model.Completion, error) {
 	prompt := a.packed(ctx, request.Caller, request.Name)
 	if prompt == nil {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
 )
@@ -20,6 +18,8 @@ const (
 	largestBodies = 8
 	// replyRoom is its room for replies above that.
 	replyRoom = 256 << 20
+	// glimpseTime is the wait for the start of a body that is refused for its declared length.
+	glimpseTime = 250 * time.Millisecond
 )
 
 // readMessages returns nil if it has refused the request.
@@ -34,13 +34,22 @@ func (x *exchange) readMessages() (messages []*message.Message, isBatch bool) {
 		_ = control.SetReadDeadline(time.Time{})
 		return body.parser.Parse(body.bytes)
 	case errors.Is(err, model.ErrInputLimit):
-		x.writeError(http.StatusRequestEntityTooLarge, jsonrpc.ID{}, tooLarge(inputLimit))
+		x.refuseMessage(http.StatusRequestEntityTooLarge, x.glimpse(body.bytes), tooLarge(inputLimit))
 	case errors.Is(err, model.ErrOverloaded):
-		x.refuseForNow(jsonrpc.ID{}, "too many large requests are in flight")
+		x.refuseMessage(http.StatusTooManyRequests, x.glimpse(body.bytes), overloaded("too many large requests are in flight"))
 	default:
 		x.refuse(http.StatusBadRequest, "the body did not arrive whole")
 	}
 	return nil, false
+}
+
+// glimpse says what a body that will not be read whole is, from what has arrived of it.
+func (x *exchange) glimpse(head []byte) *message.Message {
+	if len(head) == 0 {
+		_ = http.NewResponseController(x.w).SetReadDeadline(time.Now().Add(glimpseTime)) // not every writer has deadlines
+		head, _ = io.ReadAll(io.LimitReader(x.r.Body, message.EndSize))
+	}
+	return message.Glimpse(head, nil)
 }
 
 func (x *exchange) readBody(body *buffer, largest int) error {

@@ -20,6 +20,13 @@ type peer struct {
 	session string
 }
 
+func (p peer) clientOf(m *message.Message) model.Client {
+	if isSessionless(m.Client.Protocol) {
+		return m.Client
+	}
+	return p.client
+}
+
 // A call is a request on its way through the SDK, with what travels beside it.
 type call struct {
 	*message.Message
@@ -36,14 +43,14 @@ type call struct {
 	reply   *buffer
 	code    int64        // of the reply's error, if it is one
 	greeted model.Client // set by an initialize that succeeds
+	// isRecorded is set once a prompts/get has gone to the catalog, which records it.
+	isRecorded bool
 }
 
 func (s *server) newCall(ctx context.Context, m *message.Message, p peer) *call {
 	c := &call{Message: m, peer: p, server: s, reply: s.buffer(), done: make(chan struct{})}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
-	if isSessionless(m.Client.Protocol) {
-		c.client = m.Client
-	}
+	c.client = p.clientOf(m)
 	s.running.add(c)
 	return c
 }
@@ -61,6 +68,9 @@ func isSessionless(version string) bool { return model.Protocol(version) >= mode
 func hasBatches(version string) bool { return model.Protocol(version) < model.Protocol20250618 }
 
 func (c *call) fail(err *jsonrpc.Error) {
+	if !c.isRecorded {
+		c.server.recordRefusal(c.ctx, c.peer, c.Message, err)
+	}
 	c.code = err.Code
 	c.reply.bytes = appendError(c.reply.bytes[:0], c.ID, err)
 	c.end()

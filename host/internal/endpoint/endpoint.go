@@ -27,7 +27,7 @@ type Catalog interface {
 	// List returns what the caller may see, sorted by name. It waits for the first load.
 	List(context.Context, model.Caller) ([]*model.Prompt, error)
 	Render(context.Context, model.Request) (*model.Result, error)
-	// Reject records a request too malformed to render, and returns the error to answer with.
+	// Reject records a request that is refused before Render, and returns the error to answer with.
 	Reject(context.Context, model.Request, error) error
 	Complete(context.Context, model.CompletionRequest) (*model.Completion, error)
 	// Idle offers the time after an answer for work that the next call would have to do.
@@ -64,6 +64,7 @@ type server struct {
 	logger  *slog.Logger
 	buffers sync.Pool
 	running running
+	pages   pageCache
 }
 
 func newServer(options Options) *server {

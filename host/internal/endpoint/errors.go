@@ -56,6 +56,25 @@ func sdkError(err error) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: model.Line(err.Error())}
 }
 
+// invalidRequest is the kind, in records and metrics, of what the protocol itself refuses.
+// Like an invalid argument, it is the caller's mistake.
+type invalidRequest struct{}
+
+func (invalidRequest) Error() string { return "invalid request" }
+func (invalidRequest) Unwrap() error { return model.ErrInvalidArgument }
+
+// failureOf is a refusal as a record has it.
+func failureOf(refusal *jsonrpc.Error) *model.Error {
+	var data errorData
+	_ = json.Unmarshal(refusal.Data, &data) // most have none
+	for _, kind := range []error{model.ErrInputLimit, model.ErrOverloaded} {
+		if data.Kind == kind.Error() {
+			return &model.Error{Kind: kind, Message: refusal.Message}
+		}
+	}
+	return &model.Error{Kind: invalidRequest{}, Message: refusal.Message}
+}
+
 func invalid(text string) *model.Error {
 	return &model.Error{Kind: model.ErrInvalidArgument, Message: text}
 }
@@ -66,7 +85,7 @@ func overloaded(text string) *jsonrpc.Error {
 
 func tooLarge(inputLimit int64) *jsonrpc.Error {
 	return rpcError(&model.Error{Kind: model.ErrInputLimit, Message: fmt.Sprintf(
-		"the message is too large: the input limit is %d bytes of argument values", inputLimit)})
+		"the message is too large: the input limit is %s of argument values", model.Size(inputLimit))})
 }
 
 func appendReplyHead(dst []byte, id jsonrpc.ID) []byte {

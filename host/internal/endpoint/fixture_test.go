@@ -37,6 +37,7 @@ type fixture struct {
 	subscribers map[*func()]bool
 	last        model.Request
 	rejected    []model.Request
+	outcomes    []string // of the rejected
 }
 
 func newFixture(name string) *fixture {
@@ -48,7 +49,7 @@ func newFixture(name string) *fixture {
 func loadingFixture(name string) *fixture {
 	f := &fixture{
 		name: name, loaded: make(chan struct{}), done: make(chan struct{}), subscribers: map[*func()]bool{},
-		started: make(chan struct{}, 1000), proceed: make(chan struct{}), cancelled: make(chan struct{}, 1000),
+		started: make(chan struct{}, 2000), proceed: make(chan struct{}), cancelled: make(chan struct{}, 1000),
 	}
 	f.prompts = []*model.Prompt{prompt("echo", "1")}
 	return f
@@ -127,7 +128,7 @@ func (f *fixture) block(ctx context.Context) error {
 func (f *fixture) Reject(_ context.Context, request model.Request, err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.rejected = append(f.rejected, request)
+	f.rejected, f.outcomes = append(f.rejected, request), append(f.outcomes, request.Name+" "+model.Outcome(err))
 	return err
 }
 
@@ -154,6 +155,14 @@ func (f *fixture) lastRequest() model.Request {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.last
+}
+
+// refusals returns the names and outcomes of the requests rejected since it was last called.
+func (f *fixture) refusals() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	defer func() { f.outcomes = nil }()
+	return strings.Join(f.outcomes, ", ")
 }
 
 func manyPrompts(n int) (prompts []*model.Prompt) {

@@ -49,9 +49,9 @@ func (l *line) add(part []byte, longest int) {
 		return
 	}
 	if !l.tooLong {
-		l.text, l.tail, l.tooLong = bytes.Clone(l.text[:min(len(l.text), message.Tail)]), lastBytes(l.text), true
+		l.text, l.tail, l.tooLong = bytes.Clone(l.text[:min(len(l.text), message.EndSize)]), lastBytes(l.text), true
 	}
 	l.tail = lastBytes(append(l.tail, lastBytes(part)...))
 }
 
-func lastBytes(text []byte) []byte { return bytes.Clone(text[max(0, len(text)-message.Tail):]) }
+func lastBytes(text []byte) []byte { return bytes.Clone(text[max(0, len(text)-message.EndSize):]) }

@@ -22,7 +22,7 @@ func FuzzReadLine(f *testing.F) {
 			equal(t, got.tooLong, len(want) > limit)
 			if !got.tooLong {
 				equal(t, string(got.text), string(want))
-			} else if !bytes.HasPrefix(want, got.text) || len(got.text) > message.Tail || !bytes.Equal(got.tail, lastBytes(want)) {
+			} else if !bytes.HasPrefix(want, got.text) || len(got.text) > message.EndSize || !bytes.Equal(got.tail, lastBytes(want)) {
 				t.Fatalf("kept %q and %q of %q", got.text, got.tail, want)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
@@ -82,10 +83,25 @@ func (s *server) answer(c *call) (err error) {
 	return err
 }
 
+func (p peer) request(m *message.Message) model.Request {
+	request := model.Request{Name: m.Name, Arguments: m.Arguments, Caller: p.caller, Client: p.clientOf(m)}
+	request.Caller.ModelRoute = cmp.Or(p.caller.ModelRoute, m.ModelRoute)
+	request.Caller.InContext = cmp.Or(p.caller.InContext, m.InContext)
+	return request
+}
+
+// recordRefusal tells the catalog of a prompts/get that is answered without it. The answer
+// is a failure already, so it stands even if this fails.
+func (s *server) recordRefusal(ctx context.Context, p peer, m *message.Message, refusal *jsonrpc.Error) {
+	if m.Method == message.Get {
+		defer s.recoverTo(new(error))
+		_ = p.catalog.Reject(ctx, p.request(m), failureOf(refusal))
+	}
+}
+
 func (c *call) get(dst []byte, encoding model.Encoding) ([]byte, error) {
-	request := model.Request{Name: c.Name, Arguments: c.Arguments, Caller: c.caller, Client: c.client}
-	request.Caller.ModelRoute = cmp.Or(c.caller.ModelRoute, c.ModelRoute)
-	request.Caller.InContext = cmp.Or(c.caller.InContext, c.InContext)
+	request := c.request(c.Message)
+	c.isRecorded = true
 	if c.Fault != nil {
 		c.Fault.Prompt = c.Name
 		return nil, cmp.Or[error](c.catalog.Reject(c.ctx, request, c.Fault), c.Fault)
@@ -128,7 +144,7 @@ func (c *call) list(dst []byte, encoding model.Encoding) ([]byte, error) {
 		page = page[:pageSize]
 		cursor = seal(page[pageSize-1].Name, "cursor", c.caller.Tenant)
 	}
-	return encoding.AppendList(dst, c.server.adaptPage(page), cursor)
+	return c.server.appendPage(dst, encoding, page, cursor)
 }
 
 // search returns where a name is, or would be, in a catalog's list.

@@ -52,7 +52,7 @@ func (x *exchange) post() {
 	case isBatch:
 		x.batch(messages)
 	case m.Err != nil:
-		x.writeError(httpStatus(m.Err.Code, x.client.Protocol), m.ID, m.Err)
+		x.refuseMessage(httpStatus(m.Err.Code, x.client.Protocol), m, m.Err)
 	case !m.IsCall():
 		x.notice(m, x.peer)
 		x.w.WriteHeader(http.StatusAccepted)
@@ -138,8 +138,12 @@ func (x *exchange) refuse(status int, reason string) {
 	x.writeError(status, jsonrpc.ID{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: reason})
 }
 
+func (x *exchange) refuseMessage(status int, m *message.Message, err *jsonrpc.Error) {
+	x.recordRefusal(x.r.Context(), x.peer, m, err)
+	x.writeError(status, m.ID, err)
+}
+
 func (x *exchange) refuseForNow(id jsonrpc.ID, reason string) {
-	x.w.Header().Set("Retry-After", "1")
 	x.writeError(http.StatusTooManyRequests, id, overloaded(reason))
 }
 
@@ -161,6 +165,9 @@ func (x *exchange) write(status int, body []byte) {
 	header["Content-Type"] = []string{jsonType}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	header["Cache-Control"] = []string{"no-store"}
+	if status == http.StatusTooManyRequests {
+		header.Set("Retry-After", "1")
+	}
 	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(transferTime)) // not every writer has deadlines
 	x.w.WriteHeader(status)
 	_, _ = x.w.Write(body) // if this fails the client is gone

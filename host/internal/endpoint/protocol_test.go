@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/promptcell/promptcell/host/internal/endpoint/mcptest"
+	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/endpoint/profile"
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/internal/testenv"
@@ -67,6 +70,56 @@ func TestTheCatalogLearnsWhoAsks(t *testing.T) {
 		contains(t, ask(request(version, 2, "prompts/get", `"name":"echo","arguments":{"text":"hi","tone":3}`)), `"argument":"tone"`)
 		equal(t, fmt.Sprint(catalog.rejected[0].Name, catalog.rejected[0].Arguments), "echomap[text:hi]")
 	})
+}
+
+func TestEveryRefusedGetIsRecordedOnce(t *testing.T) {
+	everywhere(t, eras, func(t *testing.T, version string, catalog *fixture, ask func(string) string) {
+		with := func(old, text string) string { return strings.Replace(get(version, 1, "echo"), old, text, 1) }
+		for line, want := range map[string]string{
+			with("hi", strings.Repeat("a", message.MaxSize(testInputLimit))): "echo input_limit",
+			with("hi", "caf\xe9"):                  "echo invalid_request",
+			with(`"hi"`, "hi"):                     "echo invalid_request",
+			with(`"hi"`, strings.Repeat("[", 200)): "echo invalid_request",
+			with(`"2.0"`, `"1.0"`):                 "echo invalid_request",
+			with(`"hi"`, "5"):                      "echo invalid_argument",
+			get("2099-01-01", 1, "echo"):           "echo invalid_request",
+			get(version, 1, "busy"):                "", // which Render records
+			request(version, 1, "nothing", ""):     "",
+		} {
+			contains(t, ask(line), `"error"`)
+			if got := catalog.refusals(); got != want {
+				t.Errorf("%.300q: recorded %q, want %q", line, got, want)
+			}
+		}
+	})
+}
+
+func TestAPackedValueIsNotRecordedUnread(t *testing.T) {
+	catalog := newFixture("a")
+	line := request(oldest, 1, "prompts/get", `"name":"echo","arguments":{"text":"tone=secret hi"}`)
+	equal(t, ServeStdio(t.Context(), catalog, model.Caller{}, strings.NewReader(line), io.Discard, Options{Profile: profile.Zed}), nil)
+	equal(t, catalog.refusals(), "echo invalid_request")
+	equal(t, len(catalog.rejected[0].Arguments), 0)
+}
+
+func TestAKeptPageServesOnlyItsOwnPromptsAndVersion(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would drop the pages
+	s := newServer(Options{})
+	a, b, edited := prompt("a", "1"), prompt("b", "1"), prompt("b", "2")
+	for _, prompts := range [][]*model.Prompt{{a, b}, {a, b}, {a, edited}, {a}, {a, b}, nil} {
+		for _, version := range versions {
+			for _, cursor := range []string{"", "next"} {
+				encoding := model.Encoding{Protocol: model.Protocol(version)}
+				reply := must(s.appendPage([]byte("head"), encoding, prompts, cursor))
+				equal(t, string(reply), "head"+string(must(encoding.AppendList(nil, prompts, cursor))))
+				clear(reply)
+			}
+		}
+	}
+	key := pageKey{a, oldest, ""}
+	equal(t, len(s.pages.get(key).prompts), 2)
+	runtime.GC()
+	equal(t, len(s.pages.get(key).prompts), 0)
 }
 
 func TestTheHostsFailuresStayOnTheHost(t *testing.T) {

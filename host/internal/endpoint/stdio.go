@@ -17,10 +17,13 @@ import (
 	"github.com/promptcell/promptcell/host/internal/model"
 )
 
-// Reading stops while the requests in flight fill this room. Each takes its size, and at least a slot.
 const (
-	stdioRoom  = 64 << 20
-	stdioSlot  = stdioRoom / 32
+	// Reading stops while the unanswered requests fill this room. Each takes its size, and at least a slot.
+	stdioRoom = 64 << 20
+	stdioSlot = stdioRoom / 1024
+	// stdioSeats is how many prompt requests run at once, which bounds the replies that wait
+	// to be read. The others wait behind the reader, so that pings and cancellations pass them.
+	stdioSeats = 64
 	maxListens = 32
 )
 
@@ -28,7 +31,10 @@ const (
 // catalog is done. It answers what is in flight first. It closes neither in nor out,
 // so a read of in may still be waiting when it returns.
 func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io.Reader, out io.Writer, options Options) error {
-	s := &stdio{server: newServer(options), out: out, room: semaphore.NewWeighted(stdioRoom), listens: semaphore.NewWeighted(maxListens)}
+	s := &stdio{
+		server: newServer(options), out: out,
+		room: semaphore.NewWeighted(stdioRoom), seats: semaphore.NewWeighted(stdioSeats), listens: semaphore.NewWeighted(maxListens),
+	}
 	s.peer = peer{catalog: s.adapt(catalog), caller: caller, session: "stdio"}
 	s.link = s.connect(nil, s.writeLine)
 	s.serving, s.abort = context.WithCancel(context.WithoutCancel(ctx))
@@ -68,10 +74,10 @@ type stdio struct {
 	stop, abort, endListens context.CancelFunc
 	failure                 atomic.Pointer[error]
 
-	room, listens *semaphore.Weighted
-	admission     sync.Mutex
-	draining      bool
-	inFlight      sync.WaitGroup
+	room, seats, listens *semaphore.Weighted
+	admission            sync.Mutex
+	draining             bool
+	inFlight             sync.WaitGroup
 
 	writing sync.Mutex
 	out     io.Writer
@@ -141,7 +147,9 @@ func (s *stdio) shutDown() {
 
 func (s *stdio) dispatch(l line) {
 	if l.tooLong {
-		s.writeLine(appendError(nil, message.FindID(l.text, l.tail), tooLarge(s.peer.catalog.InputLimit())))
+		m := message.Glimpse(l.text, l.tail)
+		m.Err = tooLarge(s.peer.catalog.InputLimit())
+		s.startCall(m, stdioSlot)
 		return
 	}
 	messages, isBatch := s.parser.Parse(l.text)
@@ -163,14 +171,39 @@ func (s *stdio) dispatch(l line) {
 
 func (s *stdio) startCall(m *message.Message, size int64) {
 	_ = s.room.Acquire(context.Background(), size)
-	c := s.enter(s.serving, m, func() { s.room.Release(size) })
+	var seats int64
+	c := s.enter(s.serving, m, func() {
+		s.seats.Release(seats)
+		s.room.Release(size)
+	})
+	switch {
+	case m.Method == message.Initialize:
+		s.greet(c)
+	case m.Err != nil || !m.IsForCatalog():
+		s.link.start(c)
+	case s.seats.TryAcquire(1):
+		seats = 1
+		s.link.start(c)
+	default:
+		go func() {
+			// One that is cancelled while it waits goes on without a seat, to be recorded as such.
+			if s.seats.Acquire(c.ctx, 1) == nil {
+				seats = 1
+			}
+			s.link.start(c)
+		}()
+	}
+}
+
+// greet waits for a handshake, since how later lines are read depends on the version that it settles.
+func (s *stdio) greet(c *call) {
+	if s.hasSession.Load() {
+		c.Refuse("duplicate initialize: the handshake is already done")
+	}
 	s.link.start(c)
-	if m.Method == message.Initialize {
-		// How later lines are read depends on the version that this settles.
-		if <-c.done; c.code == 0 {
-			s.peer.client = c.greeted
-			s.hasSession.Store(true)
-		}
+	if <-c.done; c.code == 0 {
+		s.peer.client = c.greeted
+		s.hasSession.Store(true)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
@@ -103,7 +104,7 @@ func TestStdioLifecycle(t *testing.T) {
 	contains(t, c.ask(get(oldest, 1, "echo")), `-32600`, "initialization")
 	contains(t, c.ask(request(oldest, 2, "initialize", `"protocolVersion":5`)), `-32602`)
 	contains(t, c.ask(initialize("1999-01-01")), `"protocolVersion":"2025-11-25"`)
-	contains(t, c.ask(initialize(oldest)), `duplicate`)
+	contains(t, c.ask(initialize(oldest)), `-32600`, `duplicate`)
 	contains(t, c.ask(get(oldest, 3, "media")), `"resource_link"`)
 }
 
@@ -124,7 +125,7 @@ func TestStdioSkipsAnOversizedLine(t *testing.T) {
 		strings.NewReader(`{"method":"prompts/get","params":{"arguments":{"text":"`), io.LimitReader(zeros{}, 200<<20),
 		strings.NewReader(`"}},"jsonrpc":"2.0","id":5}`+"\n"+get(newest, 6, "echo"))))
 	runtime.ReadMemStats(&after)
-	contains(t, lines[0], `"id":5,"error":{"code":-32602`, "65536 bytes", `"kind":"input limit"`)
+	contains(t, lines[0], `"id":5,"error":{"code":-32602`, "64 KiB", `"kind":"input limit"`)
 	contains(t, lines[1], `"id":6,"result"`)
 	if used := after.TotalAlloc - before.TotalAlloc; used > 10*uint64(message.MaxSize(testInputLimit)) {
 		t.Errorf("allocated %d bytes", used)
@@ -135,19 +136,39 @@ func TestStdioStopsReadingWhenFull(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		catalog := newFixture("a")
 		c := dialStdio(t, catalog, newest)
+		var sent atomic.Int64
 		go func() {
-			for id := range 100 {
+			for id := range stdioRoom/stdioSlot + 10 {
 				c.send(get(newest, id, "block"))
+				sent.Add(1)
 			}
 			c.in.Close()
 		}()
 		c.quiet()
-		equal(t, len(catalog.started), stdioRoom/stdioSlot)
+		equal(t, len(catalog.started), stdioSeats)
+		equal(t, sent.Load(), stdioRoom/stdioSlot+1)
 		close(catalog.proceed)
-		for range 100 {
+		for range stdioRoom/stdioSlot + 10 {
 			contains(t, c.next(), `"result"`)
 		}
 		equal(t, mcptest.Await(t, c.stopped), nil)
+	})
+}
+
+func TestStdioIsHeardPastSlowCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		catalog := newFixture("a")
+		c := dialStdio(t, catalog, oldest)
+		for id := range stdioSeats + 1 {
+			c.send(get(oldest, id, "block"))
+		}
+		c.send(get(oldest, 100, "echo"))
+		contains(t, c.ask(request(oldest, 101, "ping", "")), `"id":101,"result"`)
+		c.send(cancellation(stdioSeats)) // which is waiting
+		mcptest.Await(t, catalog.cancelled)
+		c.quiet()
+		contains(t, c.ask(cancellation(0)), `"id":100,"result"`)
+		close(catalog.proceed)
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
+	"math"
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -33,6 +33,8 @@ const (
 	// MaxOverhead is the room in a message for everything but argument values.
 	MaxOverhead = 1 << 20
 )
+
+const byteOrderMark = "\uFEFF"
 
 // MaxSize is the size of the largest message whose values are within an input limit,
 // when every byte of them is escaped.
@@ -65,7 +67,7 @@ type Parser struct{ scratch []byte }
 
 // Parse reads one message or a batch. What is neither comes back as one message with an Err.
 func (p *Parser) Parse(data []byte) (messages []*Message, isBatch bool) {
-	s := scanner{data: bytes.TrimPrefix(data, []byte("\uFEFF")), scratch: p.scratch}
+	s := scanner{data: bytes.TrimPrefix(data, []byte(byteOrderMark)), scratch: p.scratch}
 	if isBatch = s.peek() == '['; isBatch {
 		messages = s.batch()
 	} else {
@@ -77,19 +79,22 @@ func (p *Parser) Parse(data []byte) (messages []*Message, isBatch bool) {
 	}
 	switch {
 	case errors.Is(s.err, errTooDeep):
-		return refusal(FindID(data, data), jsonrpc.CodeParseError, s.err.Error()), false
+		return refusal(Glimpse(data, data), jsonrpc.CodeParseError, s.err.Error()), false
 	case s.err != nil:
-		return refusal(jsonrpc.ID{}, jsonrpc.CodeParseError, s.err.Error()), false
+		m := Glimpse(data, nil)
+		m.ID = jsonrpc.ID{} // as JSON-RPC has it for what is not JSON
+		return refusal(m, jsonrpc.CodeParseError, s.err.Error()), false
 	case !utf8.Valid(data):
-		return refusal(FindID(data, data), jsonrpc.CodeParseError, "the message is not UTF-8"), false
+		return refusal(Glimpse(data, data), jsonrpc.CodeParseError, "the message is not UTF-8"), false
 	case len(messages) == 0 || len(messages) > MaxBatch:
-		return refusal(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch must hold 1 to %d messages", MaxBatch)), false
+		return refusal(&Message{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch must hold 1 to %d messages", MaxBatch)), false
 	}
 	return messages, isBatch
 }
 
-func refusal(id jsonrpc.ID, code int64, text string) []*Message {
-	return []*Message{{ID: id, Err: &jsonrpc.Error{Code: code, Message: text}}}
+func refusal(m *Message, code int64, text string) []*Message {
+	m.Err = &jsonrpc.Error{Code: code, Message: text}
+	return []*Message{m}
 }
 
 // Refuse makes the message an invalid request, unless it has an error already.
@@ -137,6 +142,9 @@ func (s *scanner) message() *Message {
 			s.skip()
 		}
 	}
+	if m.Method == Complete {
+		m.Name, m.Arguments = m.refName, m.contextArguments
+	}
 	switch {
 	case isResponse && m.Method == "": // never answered, or two peers could trade errors for ever
 	case version != "2.0":
@@ -174,41 +182,19 @@ func (s *scanner) string() (text string, ok bool) {
 func (s *scanner) id() (id jsonrpc.ID) {
 	if s.peek() == '"' {
 		id, _ = jsonrpc.MakeID(string(s.text()))
-	} else if digits := string(s.skip()); isInteger(digits) {
+	} else if digits, ok := integer(string(s.skip())); ok {
 		id, _ = jsonrpc.MakeID(json.Number(digits))
 	}
 	return id
 }
 
-func isInteger(digits string) bool {
-	_, err := strconv.ParseInt(digits, 10, 64)
-	return err == nil
-}
-
-// Tail is how much of a message's end FindID looks at.
-const Tail = 256
-
-var trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*}\s*$`)
-
-// FindID looks at the two ends of a message that cannot be read whole. Clients put the ID
-// before or after the params, and one that does not get it back waits for its answer for ever.
-func FindID(head, tail []byte) (id jsonrpc.ID) {
-	s := scanner{data: head}
-	if s.peek() != '{' {
-		return id
+// integer also takes 1.0 and 1e3, as languages with one type of number write them.
+func integer(number string) (digits string, ok bool) {
+	if _, err := strconv.ParseInt(number, 10, 64); err == nil {
+		return number, true
 	}
-	for range s.items('}') {
-		if string(s.key()) != "id" {
-			s.skip()
-		} else if id = s.id(); s.peek() != 0 { // the head may end within a number
-			return id
-		}
-	}
-	match := trailingID.FindSubmatch(tail[max(0, len(tail)-Tail):])
-	if match == nil {
-		return jsonrpc.ID{}
-	}
-	return (&scanner{data: match[1]}).id()
+	value, err := strconv.ParseFloat(number, 64)
+	return strconv.FormatInt(int64(value), 10), err == nil && value == math.Trunc(value) && math.Abs(value) < 1<<53
 }
 
 // AppendID appends an ID as JSON.

@@ -106,7 +106,36 @@ func TestOnlyTheProtocolsMetaGoesToTheSDK(t *testing.T) {
 	}
 }
 
-func TestFindID(t *testing.T) {
+func TestIntegerIDsInAnyNotation(t *testing.T) {
+	for written, want := range map[string]string{"1.0": "1", "1e3": "1000", "-2.50E1": "-25", "1e300": "null", "9007199254740993.0": "null"} {
+		if got := string(AppendID(nil, parseOne(`{"jsonrpc":"2.0","method":"ping","id":`+written+`}`).ID)); got != want {
+			t.Errorf("%s: got %s, want %s", written, got, want)
+		}
+	}
+}
+
+func TestEachMethodTakesItsOwnParams(t *testing.T) {
+	const ofGet, ofComplete = `"name":"a","arguments":{"k":"a"}`, `"ref":{"name":"b"},"context":{"arguments":{"k":"b"}}`
+	for _, params := range []string{ofGet + "," + ofComplete, ofComplete + "," + ofGet} {
+		for method, want := range map[string]string{Get: "a", Complete: "b"} {
+			if m := parseOne(strings.Replace(getWith("{"+params+"}"), Get, method, 1)); m.Name != want || m.Arguments["k"] != want {
+				t.Errorf("%s with %s: got %q and %v", method, params, m.Name, m.Arguments)
+			}
+		}
+	}
+}
+
+func TestGlimpseKeepsNoValues(t *testing.T) {
+	m := Glimpse([]byte(`{"method":"prompts/get","params":{"name":"n","arguments":{"a":"b","c":"...`), nil)
+	if m.Method != Get || m.Name != "n" || m.Arguments != nil {
+		t.Errorf("got %+v", m)
+	}
+	if m := Glimpse([]byte(`{"params":{"a":"...`), []byte(`..."},"method":"prompts/get","id":1}`)); m.Method != Get {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestGlimpseFindsTheID(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{"jsonrpc":"2.0","id":12,"params":{"a":"...`, `..."}}`, "12"},
 		{`{"params":{"id":3,"a":"...`, `..."}, "jsonrpc": "2.0", "id": "x" }` + "\r\n", `"x"`},
@@ -115,7 +144,7 @@ func TestFindID(t *testing.T) {
 		{`{"id":12`, `..."}}`, "null"},
 		{`[{"id":1},`, `{"a":1,"id":2}]`, "null"},
 	} {
-		if got := string(AppendID(nil, FindID([]byte(c[0]), []byte(c[1])))); got != c[2] {
+		if got := string(AppendID(nil, Glimpse([]byte(c[0]), []byte(c[1])).ID)); got != c[2] {
 			t.Errorf("%s … %s: got %s, want %s", c[0], c[1], got, c[2])
 		}
 	}
@@ -134,7 +163,7 @@ func FuzzParse(f *testing.F) {
 		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"n"}}}}`))
 	var parser Parser
 	f.Fuzz(func(t *testing.T, data []byte) {
-		FindID(data[:len(data)/2], data)
+		Glimpse(data[:len(data)/2], data)
 		messages, _ := parser.Parse(data)
 		first := messages[0]
 		if first.Err != nil && first.Err.Message == errTooDeep.Error() {

@@ -34,6 +34,10 @@ type Params struct {
 	InContext  *bool
 
 	protocolMeta []byte
+	// These become Name and Arguments in a completion alone: a gateway that has checked
+	// the name of a prompts/get must not see another prompt rendered.
+	refName          string
+	contextArguments map[string]string
 }
 
 // A paramsReader fills Params from a scanner.
@@ -59,13 +63,13 @@ func (r *paramsReader) param() {
 	case "name":
 		r.Name = r.field("name")
 	case "arguments":
-		r.arguments()
+		r.Arguments = r.arguments()
 	case "_meta":
 		r.meta()
 	case "cursor":
 		r.Cursor = r.field("cursor")
 	case "ref":
-		r.RefType, r.Name = r.pair("ref", "type", "name")
+		r.RefType, r.refName = r.pair("ref", "type", "name")
 	case "argument":
 		r.Argument, r.Value = r.pair("argument", "name", "value")
 	case "context":
@@ -126,24 +130,24 @@ func (r *paramsReader) context() {
 	}
 	for range r.items('}') {
 		if string(r.key()) == "arguments" {
-			r.arguments()
+			r.contextArguments = r.arguments()
 		} else {
 			r.skip()
 		}
 	}
 }
 
-func (r *paramsReader) arguments() {
-	r.Arguments = map[string]string{}
+func (r *paramsReader) arguments() map[string]string {
+	values := map[string]string{}
 	if !r.isObject("arguments") {
-		return
+		return values
 	}
 	for i := range r.items('}') {
 		name := string(r.key())
 		value, ok := r.string()
 		switch {
 		case i < maxArguments && ok:
-			r.Arguments[name] = value
+			values[name] = value
 		case r.Fault != nil:
 		case !ok:
 			r.fault(name, "argument "+wire.Quote(name)+" must be a string; put numbers and booleans in quotes")
@@ -151,6 +155,7 @@ func (r *paramsReader) arguments() {
 			r.fault("", fmt.Sprintf("more than %d arguments were given", maxArguments))
 		}
 	}
+	return values
 }
 
 func (r *paramsReader) meta() {
