@@ -27,8 +27,9 @@ func buildCommand(app *cli.App) *cobra.Command {
 		Long: `Compile a Go or AssemblyScript plugin.
 
 The module is loaded in the sandbox before it replaces FILE, so a failed build leaves FILE as
-it was. If DIR holds several plugins, each is built. Templates need no build: they are
-checked, and -o copies a single one. The toolchain itself runs outside the sandbox.`,
+it was. If DIR holds several plugins, each is built. Templates need no build and are
+only checked; with -o, a single one is packed into a .wasm file or copied to a .j2 file.
+The toolchain itself runs outside the sandbox.`,
 		Example: `  promptcell build explain
   promptcell build explain -o prompts/explain.wasm`,
 		Args: cli.Args,
@@ -59,8 +60,9 @@ func (b *builder) run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	b.options = settings.Options
 	if len(projects) == 0 {
-		return b.checkTemplates(ctx, dir)
+		return b.buildTemplates(ctx, dir)
 	}
 	folders, targets, err := b.plan(dir, root, projects)
 	if err != nil {
@@ -70,7 +72,6 @@ func (b *builder) run(ctx context.Context, dir string) error {
 		return err
 	}
 	defer b.host.Close()
-	b.options = settings.Options
 	var failure error
 	for i, p := range projects {
 		if err := b.build(ctx, p, folders[i], targets[i]); errors.Is(err, cli.ErrReported) {
@@ -88,7 +89,7 @@ func (b *builder) plan(dir, root string, projects []*project.Project) (folders, 
 	for _, p := range projects {
 		folder := filepath.Join(dir, strings.TrimPrefix(p.Dir, root))
 		target := b.target(folder, p.Output())
-		if !strings.EqualFold(filepath.Ext(target), ".wasm") {
+		if !isModule(target) {
 			return nil, nil, cli.Usagef("%s would not be served: a plugin's file must end in .wasm", target)
 		}
 		if other, twice := taken[target]; twice {
@@ -99,9 +100,12 @@ func (b *builder) plan(dir, root string, projects []*project.Project) (folders, 
 	return folders, targets, nil
 }
 
+func isModule(file string) bool { return strings.EqualFold(filepath.Ext(file), ".wasm") }
+
+// target takes a new name without an extension for a folder, since no such file is served.
 func (b *builder) target(folder, name string) string {
 	info, err := os.Stat(b.output)
-	if b.output == "" || err == nil && info.IsDir() || os.IsPathSeparator(b.output[len(b.output)-1]) {
+	if err == nil && info.IsDir() || err != nil && filepath.Ext(b.output) == "" {
 		return filepath.Join(cmp.Or(b.output, folder), name)
 	}
 	return b.output
@@ -140,9 +144,12 @@ func (b *builder) install(ctx context.Context, content []byte, name, target stri
 		return err
 	}
 	cli.PrintProblems(b.app.Err, "", report.Problems...)
-	if report.Err() != nil || len(report.Prompts) == 0 {
-		fmt.Fprintf(b.app.Err, "%s was not written, since it would serve %s.\n", target, cli.Count(len(report.Prompts), "prompt"))
+	if report.Err() != nil {
+		fmt.Fprintf(b.app.Err, "%s was not written, since it does not load.\n", target)
 		return cli.ErrReported
+	}
+	if len(report.Prompts) == 0 {
+		return fmt.Errorf("%s was not written: a README or the like is never served, nor is a name that starts with . or _", target)
 	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
@@ -152,37 +159,6 @@ func (b *builder) install(ctx context.Context, content []byte, name, target stri
 	}
 	b.printPrompts(target+": "+roundSize(len(content)), report.Prompts)
 	return nil
-}
-
-func (b *builder) checkTemplates(ctx context.Context, dir string) error {
-	s, err := b.app.Open(ctx, &b.flags, dir)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	cli.PrintProblems(b.app.Err, s.Base, s.Report.Problems...)
-	switch prompts := s.Report.Prompts; {
-	case s.Report.Err() != nil:
-		return cli.ErrReported
-	case len(prompts) == 0:
-		return fmt.Errorf("%s holds no Go or AssemblyScript plugin and no template; start one with 'promptcell new DIR --lang go'", dir)
-	case b.output == "":
-		b.printPrompts(dir+": served as it is, with nothing to compile", prompts)
-		return nil
-	case len(prompts) > 1 || len(prompts[0].Files) > 0:
-		return fmt.Errorf("%s has nothing to compile, and -o copies only a single template that needs no other file; serve the folder as it is", dir)
-	}
-	source := filepath.Join(s.Base, s.Report.Prompts[0].Path)
-	target := b.target(dir, filepath.Base(source))
-	if !strings.EqualFold(filepath.Ext(target), filepath.Ext(source)) {
-		return fmt.Errorf("%s is not compiled, so it cannot become %s; serve it as it is, or give -o a name that ends in %s", source, target, filepath.Ext(source))
-	}
-	content, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	b.host = s.Host
-	return b.install(ctx, content, filepath.Base(target), target)
 }
 
 func (b *builder) printPrompts(heading string, prompts []*host.Prompt) {
