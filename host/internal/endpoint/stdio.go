@@ -36,7 +36,7 @@ func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io
 		room: semaphore.NewWeighted(stdioRoom), seats: semaphore.NewWeighted(stdioSeats), listens: semaphore.NewWeighted(maxListens),
 	}
 	s.peer = peer{catalog: s.adapt(catalog), caller: caller, session: "stdio"}
-	s.link = s.connect(nil, s.writeLine)
+	s.handshaken, s.sessionless = s.connect(nil, s.writeLine), s.connect(nil, s.writeLine)
 	s.serving, s.abort = context.WithCancel(context.WithoutCancel(ctx))
 	defer s.abort()
 	ctx, s.stop = context.WithCancel(ctx)
@@ -65,8 +65,10 @@ func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io
 type stdio struct {
 	*server
 	peer   peer // only the reader changes it
-	link   *link
 	parser message.Parser
+	// Each era has its own link. On one, the SDK would take a probe at the newest version
+	// for the handshake, and refuse a client that then falls back to initialize.
+	handshaken, sessionless *link
 	// hasSession is set after an initialize: such a client is told of changes unasked.
 	hasSession atomic.Bool
 
@@ -129,10 +131,11 @@ func (s *stdio) drain() <-chan struct{} {
 		s.endListens()
 		go func() {
 			s.inFlight.Wait()
-			_ = s.link.Close()
+			_ = s.sessionless.Close()
+			_ = s.handshaken.Close()
 		}()
 	}
-	return s.link.closed
+	return s.handshaken.closed
 }
 
 func (s *stdio) shutDown() {
@@ -169,6 +172,13 @@ func (s *stdio) dispatch(l line) {
 	}
 }
 
+func (s *stdio) linkFor(m *message.Message) *link {
+	if isSessionless(m.Client.Protocol) {
+		return s.sessionless
+	}
+	return s.handshaken
+}
+
 func (s *stdio) startCall(m *message.Message, size int64) {
 	_ = s.room.Acquire(context.Background(), size)
 	var seats int64
@@ -180,17 +190,17 @@ func (s *stdio) startCall(m *message.Message, size int64) {
 	case m.Method == message.Initialize:
 		s.greet(c)
 	case m.Err != nil || !m.IsForCatalog():
-		s.link.start(c)
+		s.linkFor(m).start(c)
 	case s.seats.TryAcquire(1):
 		seats = 1
-		s.link.start(c)
+		s.linkFor(m).start(c)
 	default:
 		go func() {
 			// One that is cancelled while it waits goes on without a seat, to be recorded as such.
 			if s.seats.Acquire(c.ctx, 1) == nil {
 				seats = 1
 			}
-			s.link.start(c)
+			s.linkFor(m).start(c)
 		}()
 	}
 }
@@ -200,7 +210,7 @@ func (s *stdio) greet(c *call) {
 	if s.hasSession.Load() {
 		c.Refuse("duplicate initialize: the handshake is already done")
 	}
-	s.link.start(c)
+	s.linkFor(c.Message).start(c)
 	if <-c.done; c.code == 0 {
 		s.peer.client = c.greeted
 		s.hasSession.Store(true)
@@ -212,7 +222,7 @@ func (s *stdio) startListen(m *message.Message) {
 		s.writeLine(appendError(nil, m.ID, overloaded("too many subscriptions are open")))
 		return
 	}
-	s.link.listen(s.enter(s.listening, m, func() { s.listens.Release(1) }))
+	s.linkFor(m).listen(s.enter(s.listening, m, func() { s.listens.Release(1) }))
 }
 
 // enter makes a call that writes its own reply.
@@ -236,7 +246,7 @@ func (s *stdio) startBatch(messages []*message.Message, size int64) {
 	calls := s.enterAll(s.serving, messages, s.peer)
 	s.inFlight.Go(func() {
 		defer s.room.Release(size)
-		if replies := s.runBatch(s.link, calls, func(int) bool { return true }); replies != nil {
+		if replies := s.runBatch(s.handshaken, calls, func(int) bool { return true }); replies != nil {
 			s.writeLine(replies)
 		}
 	})
@@ -246,7 +256,8 @@ func (s *stdio) announce() {
 	if s.hasSession.Load() {
 		s.writeLine([]byte(listChanged))
 	}
-	s.link.notifyListens(s.listening)
+	s.handshaken.notifyListens(s.listening)
+	s.sessionless.notifyListens(s.listening)
 }
 
 // writeLine writes a message in one piece, using the room behind it for the line break.

@@ -108,6 +108,18 @@ func TestStdioLifecycle(t *testing.T) {
 	contains(t, c.ask(get(oldest, 3, "media")), `"resource_link"`)
 }
 
+func TestStdioFallsBackAfterAProbe(t *testing.T) {
+	c := dialStdio(t, newFixture("a"), newest)
+	contains(t, c.ask(request(newest, 1, "server/discover", "")), `"supportedVersions"`)
+	contains(t, c.ask(initialize(oldest)), `"protocolVersion":"`+oldest+`"`)
+	equal(t, c.ask(request(oldest, 2, "ping", "")), `{"jsonrpc":"2.0","id":2,"result":{}}`)
+	for _, version := range []string{oldest, newest, oldest, newest} {
+		reply := c.ask(get(version, 3, "media"))
+		contains(t, reply, "a: hi")
+		equal(t, strings.Contains(reply, `"resource_link"`), version == newest)
+	}
+}
+
 // zeros is an endless line.
 type zeros struct{}
 
