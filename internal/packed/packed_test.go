@@ -20,7 +20,7 @@ func TestOnlyAWholeFileOpens(t *testing.T) {
 	if got, ok := packed.Open(module); !ok || got.Origin != "a.j2" || string(got.Text) != text {
 		t.Fatalf("got %q, %v", got, ok)
 	}
-	for size := range len(module) {
+	for size := range module {
 		if _, ok := packed.Open(module[:size]); ok {
 			t.Errorf("the first %d bytes open", size)
 		}
