@@ -273,7 +273,7 @@ func TestACallWithoutARecordFails(t *testing.T) {
 	load(t, tenant, files{"a.md": "two"})
 	for _, name := range []string{"a", "unknown"} {
 		if failed := wantFailure(t, tenant, name, nil, host.ErrInternal, "could not be recorded"); strings.Contains(failed.Error(), "/var/log") {
-			t.Errorf("the caller is told %q", failed)
+			t.Errorf("the caller is told %q", failed.Error())
 		}
 	}
 	down.Store(false)
