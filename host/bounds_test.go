@@ -105,7 +105,7 @@ func TestHintsInALargeCatalogComeFromNeighbours(t *testing.T) {
 	wantFailure(t, tenant, "wether", nil, host.ErrUnknownPrompt, `did you mean "weather"`)
 	wantFailure(t, tenant, "m150x", nil, host.ErrUnknownPrompt, `did you mean "m150"`)
 	if far := wantFailure(t, tenant, "aweather", nil, host.ErrUnknownPrompt); strings.Contains(far.Error(), "did you mean") {
-		t.Errorf("every name was compared: %s", far)
+		t.Errorf("every name was compared: %s", far.Message)
 	}
 }
 

@@ -75,7 +75,7 @@ func TestExtismResultsAreChecked(t *testing.T) {
 	}
 	refused := wantFailure(t, tenant, "raw", args{"json": `{"error":{"argument":"json","message":"too odd"}}`}, host.ErrInvalidArgument)
 	if refused.Error() != `prompt "raw": argument "json": too odd` {
-		t.Errorf("got %s", refused)
+		t.Errorf("got %s", refused.Error())
 	}
 
 	result, err := tenant.Render(t.Context(), host.Request{Name: "raw", Arguments: args{

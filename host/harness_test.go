@@ -97,19 +97,19 @@ func wantText(t testing.TB, tenant *host.Tenant, name string, arguments args, wa
 }
 
 // wantFailure renders a prompt that must fail with that kind, in one line with those words.
-func wantFailure(t testing.TB, tenant *host.Tenant, name string, arguments args, kind error, words ...string) *host.Error {
+func wantFailure(t testing.TB, tenant *host.Tenant, name string, arguments args, kind error, words ...string) host.Error {
 	t.Helper()
 	_, err := tenant.Render(t.Context(), host.Request{Name: name, Arguments: arguments})
 	failed, ok := errors.AsType[*host.Error](err)
 	if !ok || !errors.Is(err, kind) {
 		t.Errorf("render %s: got %v, want %v", name, err, kind)
-		return &host.Error{}
+		return host.Error{}
 	}
 	wantWords(t, err.Error(), words...)
 	if strings.ContainsAny(err.Error(), "\n\x1b") {
 		t.Errorf("%q is not one printable line", err)
 	}
-	return failed
+	return *failed
 }
 
 func wantWords(t testing.TB, message string, words ...string) {

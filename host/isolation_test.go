@@ -102,7 +102,7 @@ func TestAModulesWordsAreKeptInBounds(t *testing.T) {
 	panicked := wantFailure(t, tenant, "panic", args{"text": "tides"}, host.ErrTrap, "panicked")
 	wantWords(t, panicked.Stack, "cannot cope with tides", "probe/main.go")
 	if strings.Contains(panicked.Error(), "main.go") {
-		t.Errorf("the caller's message shows the stack: %s", panicked)
+		t.Errorf("the caller's message shows the stack: %s", panicked.Error())
 	}
 	wantFailure(t, tenant, "refuse", nil, host.ErrInvalidArgument, `not today or \x1b[31mtomorrow`)
 	wantFailure(t, tenant, "not_text", nil, host.ErrInvalidResult, "UTF-8")

@@ -79,7 +79,7 @@ func (t *Tenant) Watch(ctx context.Context, path string, loaded func(Report, err
 	ctx, cancel := t.bound(ctx)
 	release := t.holdRequests()
 	tell := func(report Report, err error) {
-		if loaded != nil && ctx.Err() == nil {
+		if loaded != nil && ctx.Err() == nil && t.life.Err() == nil { // ctx ends a moment after the tenant
 			loaded(report, err)
 		}
 		release()
@@ -128,7 +128,9 @@ func (t *Tenant) load(ctx context.Context, from *folder.Folder) (Report, error) 
 	defer t.loadLock.Unlock()
 
 	next, err := t.build(ctx, from, true)
-	if err != nil {
+	if err != nil && t.life.Err() != nil {
+		return Report{}, errClosed()
+	} else if err != nil {
 		return Report{}, err
 	}
 	t.install(ctx, next)

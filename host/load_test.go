@@ -204,3 +204,31 @@ func TestACancelledLoadChangesNothing(t *testing.T) {
 	}
 	wantText(t, tenant, "a", nil, "old")
 }
+
+func TestClosingDuringALoadIsNoFaultOfTheFolder(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Write(t, filepath.Join(dir, "a.md"), []byte("one"))
+	for range 20 {
+		h := newHost(t, host.Options{})
+		tenant, err := h.AddTenant("", host.TenantOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = tenant.Watch(t.Context(), dir, func(_ host.Report, err error) {
+			if err != nil {
+				t.Errorf("the watcher was told %v", err)
+			}
+		})
+		if err := errors.Join(err, h.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	h := newHost(t, host.Options{})
+	tenant := addTenant(t, h, "t", host.TenantOptions{}, nil)
+	removed, remove := context.WithCancel(t.Context())
+	_, err := tenant.Load(t.Context(), stalledFS{func() { _ = h.Close(); remove() }, removed})
+	if !errors.Is(err, host.ErrClosed) {
+		t.Errorf("got %v, want %v", err, host.ErrClosed)
+	}
+}

@@ -94,7 +94,7 @@ func TestPushesAndRollbacksAreNumberedRevisions(t *testing.T) {
 	first := push(t, tenant, files{"a.j2": `{% include "_part.j2" %}`, "_part.j2": "one"}).Revision
 	wantText(t, tenant, "a", nil, "one")
 	push(t, tenant, files{"b.md": "two"})
-	_ = wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
+	wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
 
 	back, err := tenant.Rollback(t.Context(), 1, host.PushOptions{User: "bob\n"})
 	if r := back.Revision; err != nil || r.Number != 3 || r.Restores != 1 || r.User != "bob" || r.Digest != first.Digest {
@@ -181,7 +181,7 @@ func TestARefusedPushChangesNothing(t *testing.T) {
 	if _, err := tenant.Push(t.Context(), files{}.fs(), host.PushOptions{AllowEmpty: true}); err != nil {
 		t.Fatal(err)
 	}
-	_ = wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
+	wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
 }
 
 func TestATenantIsEitherLoadedOrPublished(t *testing.T) {
@@ -336,7 +336,7 @@ func TestARevisionIsServedWholeOrNotAtAll(t *testing.T) {
 	push(t, lenient, files{"a.md": "second", "b.md": "too long for the strict replica"})
 	wantWords(t, <-failures, "not served", "b.md")
 	wantText(t, strict, "a", nil, "first")
-	_ = wantFailure(t, replica(t, s, small), "a", nil, host.ErrInternal, "does not load")
+	wantFailure(t, replica(t, s, small), "a", nil, host.ErrInternal, "does not load")
 
 	for _, object := range storedObjects(t, dir) {
 		if string(testenv.Read(t, object)) == "second" {
@@ -344,7 +344,7 @@ func TestARevisionIsServedWholeOrNotAtAll(t *testing.T) {
 		}
 	}
 	damaged := replica(t, s, host.TenantOptions{})
-	_ = wantFailure(t, damaged, "b", nil, host.ErrInternal, "does not load")
+	wantFailure(t, damaged, "b", nil, host.ErrInternal, "does not load")
 	push(t, damaged, files{"c.md": "third"})
 	wantText(t, damaged, "c", nil, "third")
 	awaitNames(t, strict, "c")
@@ -390,7 +390,7 @@ func TestAllTenantsShareOneWatchAndNoRevision(t *testing.T) {
 	}
 	push(t, replica(t, dir, host.TenantOptions{}), files{"a.md": "a"})
 	awaitNames(t, h.Tenant("acme"), "a")
-	_ = wantFailure(t, h.Tenant("acme-1"), "a", nil, host.ErrUnknownPrompt)
+	wantFailure(t, h.Tenant("acme-1"), "a", nil, host.ErrUnknownPrompt)
 	wantHistory(t, h.Tenant("acme-1"))
 	if watches := s.watches.Load(); watches != 1 {
 		t.Errorf("there are %d watches", watches)

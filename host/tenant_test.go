@@ -25,7 +25,7 @@ func TestTenantsAndHostsShareNothing(t *testing.T) {
 	wantText(t, globex, "plan", nil, "globex's")
 	wantFailure(t, acme, "mergre", nil, host.ErrUnknownPrompt, `did you mean "merger"`)
 	if hint := wantFailure(t, globex, "mergre", nil, host.ErrUnknownPrompt); strings.Contains(hint.Error(), "merger") {
-		t.Errorf("globex learnt a name of acme's: %s", hint)
+		t.Errorf("globex learnt a name of acme's: %s", hint.Error())
 	}
 	load(t, acme, files{"plan.md": "edited"})
 
@@ -146,7 +146,7 @@ func TestLookups(t *testing.T) {
 	wantFailure(t, tenant, "waits", nil, host.ErrTimeLimit)
 	failed := wantFailure(t, tenant, "ask", args{"lookup": "broken"}, host.ErrInternal, "broken")
 	if !errors.Is(failed.Cause, down) || strings.Contains(failed.Error(), "db.internal") {
-		t.Errorf("the caller sees %q, the operator %v", failed, failed.Cause)
+		t.Errorf("the caller sees %q, the operator %v", failed.Error(), failed.Cause)
 	}
 	if _, err := h.AddTenant("typo", host.TenantOptions{Lookups: []string{"project"}}); err == nil {
 		t.Error("an unknown lookup was granted")
