@@ -23,7 +23,7 @@ type (
 	// AuditSummary is the number of records in a log that verifies, and the hash at its head.
 	AuditSummary = chain.Summary
 	// ReplayOptions name the Files to replay and, optionally, one ID, the sensitive Values,
-	// and the Archive and Key.
+	// and the Archive and Key or KeyFile.
 	ReplayOptions = audit.ReplayOptions
 	// Replayed is a recorded call's Verdict, with the Reason for it and the new Result.
 	Replayed = audit.Replayed

@@ -146,7 +146,13 @@ func TestCancelledAndMalformedCallsAreRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	a.last(t).want(t, "outcome", `"invalid_argument"`, "client", `{"name":"test","version":"1","protocol":"2025-06-18"}`)
-	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, host.NotRendered, host.NotRendered)
+
+	session = `{"jsonrpc":"2.0","id":2,"method":"prompts/get","params":{"name":"wait"}}` // before any handshake
+	if err := a.ServeStdio(t.Context(), strings.NewReader(session), new(bytes.Buffer), host.ServeOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	a.last(t).want(t, "outcome", `"invalid_request"`)
+	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, host.NotRendered, host.NotRendered, host.NotRendered)
 }
 
 const initializeLine = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18",` +
@@ -332,7 +338,7 @@ func TestAuditOptionsThatCannotWorkAreRefused(t *testing.T) {
 		"upgrade promptcell":     {File: log, Archive: filepath.Join(dir, "later")},
 		"needs a file or a sink": {Archive: dir},
 		"needs at least 32":      {File: log, Key: []byte("short")},
-		"cannot open":            {File: dir},
+		"is not a regular file":  {File: dir},
 	} {
 		_, err := host.New(host.Options{CacheDir: testenv.CacheDir(t), Audit: audit})
 		wantWords(t, fmt.Sprint(err), words)

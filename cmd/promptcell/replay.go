@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +16,9 @@ import (
 type replay struct {
 	app *cli.App
 	host.ReplayOptions
-	values      []string
-	key, config string
-	asJSON      bool
+	values []string
+	config string
+	asJSON bool
 }
 
 func replayCommand(app *cli.App) *cobra.Command {
@@ -56,7 +54,7 @@ the shell's history.`,
 	flags.BoolVar(&r.asJSON, "json", false, "with --id, print the result of MCP's prompts/get")
 	flags.StringArrayVar(&r.values, "value", nil, "give a sensitive value as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&r.Archive, "archive", "", "take content from `DIR` (default: beside the log)")
-	flags.StringVar(&r.key, "key", "", "take the secret from `FILE` (default: beside the log)")
+	flags.StringVar(&r.KeyFile, "key", "", "take the secret from `FILE` (default: beside the log)")
 	flags.StringVar(&r.config, "config", "", "take the memory budget and higher limits from `FILE`")
 	return command
 }
@@ -65,11 +63,7 @@ func (r *replay) prepare(command *cobra.Command) (err error) {
 	if r.ID == "" && (r.asJSON || command.Flags().Changed("id")) {
 		return cli.Usagef("--id needs a record's id, and --json needs --id")
 	}
-	if r.Values, err = cli.ParseValues(command.Context(), r.values); err != nil || r.key == "" {
-		return err
-	}
-	key, err := os.ReadFile(r.key)
-	r.Key, _, _ = bytes.Cut(bytes.TrimSpace(key), []byte("\n"))
+	r.Values, err = cli.ParseValues(command.Context(), r.values)
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/packed"
 	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk"
 	"github.com/promptcell/promptcell/sdk/invisible"
@@ -174,6 +175,9 @@ func (s *sheet) bound(label string, bound *float64) {
 }
 
 func (s *sheet) file(path string, content []byte) {
+	if template, ok := packed.Open(content); ok {
+		content = template.Text
+	}
 	source, err := text.Decode(content)
 	if err != nil {
 		fmt.Fprintf(s, "\n%s: %s, not text\n", reveal(text.Line(path)), cli.Count(len(content), "byte"))

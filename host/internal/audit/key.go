@@ -39,7 +39,11 @@ func openKey(path string) (key, error) {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return nil, err
 	}
-	return readKey(path)
+	k, err := readKey(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; restore it, or delete it to get a new one", err)
+	}
+	return k, nil
 }
 
 // readKey returns the first line of a file.
@@ -50,7 +54,7 @@ func readKey(path string) (key, error) {
 	}
 	line, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\n"))
 	if line = bytes.TrimSpace(line); len(line) < minKeySize {
-		return nil, fmt.Errorf("%s holds no key of at least %d characters; restore it, or delete it to get a new one", path, minKeySize)
+		return nil, fmt.Errorf("%s holds no key of at least %d characters", path, minKeySize)
 	}
 	return line, nil
 }

@@ -88,6 +88,9 @@ func Open(options Options, version string, engine sandbox.Source) (*Recorder, er
 
 func (r *Recorder) openFiles(options Options) (err error) {
 	if options.File != "" {
+		if info, err := os.Stat(options.File); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file; a log is read back, and has its archive and key beside it", options.File)
+		}
 		path := place.Resolve(options.File)
 		if r.log, err = chain.Open(path); err == nil && r.key == nil {
 			r.key, err = openKey(path + keySuffix)

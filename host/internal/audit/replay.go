@@ -30,6 +30,8 @@ type ReplayOptions struct {
 	// Archive and Key are as when the log was written. By default they are found beside it.
 	Archive string
 	Key     []byte
+	// KeyFile, if set, is a file whose first line is the Key.
+	KeyFile string
 }
 
 // Verdict says how a replay compares with its record.
@@ -134,6 +136,11 @@ func (r *replayer) close() {
 func (r *replayer) each(ctx context.Context, visit func(Replayed) bool) (err error) {
 	if r.Files, err = LogFiles(r.Files); err != nil {
 		return err
+	}
+	if r.KeyFile != "" {
+		if r.Key, err = readKey(r.KeyFile); err != nil {
+			return err
+		}
 	}
 	for line, err := range chain.Lines(r.Files) {
 		if err != nil || ctx.Err() != nil {
