@@ -141,6 +141,9 @@ func TestServeStdio(t *testing.T) {
 	wantWords(t, c.get("staff", nil), "For staff")
 
 	largest := strings.Repeat("\x01", 4<<20)
+	if testing.Short() { // the official client takes seconds over that much JSON under the race detector
+		largest = largest[:256<<10]
+	}
 	if result, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "echo", Arguments: args{"text": largest}}); err != nil {
 		t.Error(err)
 	} else if result.Messages[0].Content.(*mcp.TextContent).Text != largest {

@@ -32,7 +32,7 @@ const (
 // so a read of in may still be waiting when it returns.
 func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io.Reader, out io.Writer, options Options) error {
 	s := &stdio{
-		server: newServer(options), out: out,
+		server: newServer(options), out: out, waiting: make(chan func(), stdioRoom/stdioSlot),
 		room: semaphore.NewWeighted(stdioRoom), seats: semaphore.NewWeighted(stdioSeats), listens: semaphore.NewWeighted(maxListens),
 	}
 	s.peer = peer{catalog: s.adapt(catalog), caller: caller, session: "stdio"}
@@ -46,6 +46,7 @@ func ServeStdio(ctx context.Context, catalog Catalog, caller model.Caller, in io
 	w := s.watch(s.peer)
 	defer w.stop()
 	go w.run(s.listening, s.announce)
+	go s.startWaiting()
 	go func() {
 		s.read(in)
 		<-s.drain()
@@ -77,9 +78,12 @@ type stdio struct {
 	failure                 atomic.Pointer[error]
 
 	room, seats, listens *semaphore.Weighted
-	admission            sync.Mutex
-	draining             bool
-	inFlight             sync.WaitGroup
+	// waiting starts, in order, the calls that found no seat. It holds all that the room does.
+	waiting chan func()
+
+	admission sync.Mutex
+	draining  bool
+	inFlight  sync.WaitGroup
 
 	writing sync.Mutex
 	out     io.Writer
@@ -131,6 +135,7 @@ func (s *stdio) drain() <-chan struct{} {
 		s.endListens()
 		go func() {
 			s.inFlight.Wait()
+			close(s.waiting)
 			_ = s.sessionless.Close()
 			_ = s.handshaken.Close()
 		}()
@@ -191,17 +196,23 @@ func (s *stdio) startCall(m *message.Message, size int64) {
 		s.greet(c)
 	case m.Err != nil || !m.IsForCatalog():
 		s.linkFor(m).start(c)
-	case s.seats.TryAcquire(1):
+	case len(s.waiting) == 0 && s.seats.TryAcquire(1):
 		seats = 1
 		s.linkFor(m).start(c)
 	default:
-		go func() {
+		s.waiting <- func() {
 			// One that is cancelled while it waits goes on without a seat, to be recorded as such.
 			if s.seats.Acquire(c.ctx, 1) == nil {
 				seats = 1
 			}
 			s.linkFor(m).start(c)
-		}()
+		}
+	}
+}
+
+func (s *stdio) startWaiting() {
+	for start := range s.waiting {
+		start()
 	}
 }
 
