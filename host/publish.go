@@ -10,10 +10,10 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/folder"
-	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/host/internal/revision"
 	"github.com/promptcell/promptcell/host/internal/upload"
 	"github.com/promptcell/promptcell/host/store"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // PublishScope is the scope that a caller needs to push, see the history and roll back over HTTP.
@@ -216,7 +216,7 @@ func (t *Tenant) publish(ctx context.Context, draft Revision, options PushOption
 	change := revision.Pack(files)
 	r := &change.Revision
 	r.Number, r.Restores, r.Prompts = draft.Number, draft.Restores, len(next.Prompts())
-	r.User, r.Time = model.Line(options.User), time.Now().UTC().Truncate(time.Millisecond)
+	r.User, r.Time = text.Line(options.User), time.Now().UTC().Truncate(time.Millisecond)
 	if err := t.commit(ctx, &change, options); err != nil {
 		next.Release()
 		return p, err

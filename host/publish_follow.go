@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/promptcell/promptcell/host/internal/catalog"
-	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/host/internal/upload"
 	"github.com/promptcell/promptcell/host/store"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // A feed is a host's side of its store. It is idle until a tenant is published.
@@ -221,7 +221,7 @@ func (h *Host) checkPublished(name string, options TenantOptions) error {
 	if h.feed.store == nil {
 		return errors.New("a published tenant needs Options.Store")
 	}
-	if len(name) > 256 || model.Line(name) != name {
+	if len(name) > 256 || text.Line(name) != name {
 		return errors.New("a published tenant's name must be one printable line of at most 256 bytes")
 	}
 	return nil

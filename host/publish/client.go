@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/promptcell/promptcell/host"
-	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/host/internal/secure"
 	"github.com/promptcell/promptcell/host/internal/upload"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // Client publishes to one server. It follows no redirect.
@@ -161,13 +161,13 @@ func (c *Client) unanswered(method string, cause error) error {
 }
 
 // parseReply takes nothing for success but the API's own answer, which a proxy's page is not.
-func parseReply(response *http.Response, text []byte) (r reply, err error) {
-	if json.Unmarshal(text, &r) != nil {
+func parseReply(response *http.Response, body []byte) (r reply, err error) {
+	if json.Unmarshal(body, &r) != nil {
 		r = reply{}
 	}
-	r.Revision.User = model.Line(r.Revision.User)
+	r.Revision.User = text.Line(r.Revision.User)
 	for i := range r.Revisions {
-		r.Revisions[i].User = model.Line(r.Revisions[i].User)
+		r.Revisions[i].User = text.Line(r.Revisions[i].User)
 	}
 	status, posted := response.StatusCode, response.Request.Method == http.MethodPost
 	message := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
@@ -185,7 +185,7 @@ func parseReply(response *http.Response, text []byte) (r reply, err error) {
 	case posted && status/100 == 5:
 		return r, upload.Failure(host.ErrInternal, "%s"+unknownOutcome, message)
 	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain"):
-		message += ": " + string(text)
+		message += ": " + string(body)
 	}
-	return r, upload.Failure(upload.KindOf(status), "%s", model.Line(message))
+	return r, upload.Failure(upload.KindOf(status), "%s", text.Line(message))
 }

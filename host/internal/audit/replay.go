@@ -16,6 +16,7 @@ import (
 	"github.com/promptcell/promptcell/host/internal/audit/chain"
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
@@ -153,7 +154,7 @@ func (r *replayer) each(ctx context.Context, visit func(Replayed) bool) (err err
 		if r.ID != "" && rec.ID != r.ID || err == nil && rec.Event != "prompts/get" {
 			continue
 		}
-		out := Replayed{ID: model.Line(rec.ID), Prompt: model.Line(rec.Prompt.Name), Place: line.Place()}
+		out := Replayed{ID: text.Line(rec.ID), Prompt: text.Line(rec.Prompt.Name), Place: line.Place()}
 		if err != nil {
 			out.judge(Mismatch, "the record cannot be read: %v", err)
 		} else if err := r.replay(ctx, rec, &out); err != nil {
@@ -170,7 +171,7 @@ func (r *replayer) each(ctx context.Context, visit func(Replayed) bool) (err err
 }
 
 func (out *Replayed) judge(verdict Verdict, format string, args ...any) {
-	out.Verdict, out.Reason = verdict, model.Line(fmt.Sprintf(format, args...))
+	out.Verdict, out.Reason = verdict, text.Line(fmt.Sprintf(format, args...))
 }
 
 // repeats reports whether an outcome depends on the prompt and its input alone.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -117,5 +118,5 @@ func (c *Catalog) warn(path, message string) {
 }
 
 func problemAt(path, message string) model.Problem {
-	return model.Problem{Location: model.Location{File: path}, Message: model.Line(message)}
+	return model.Problem{Location: model.Location{File: path}, Message: text.Line(message)}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sandbox"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
@@ -162,7 +163,7 @@ func (c *call) run(ctx context.Context, module *sandbox.Module, export string, r
 	}
 	switch {
 	case err != nil:
-		return wire.Reply{}, c.fail(model.ErrInvalidResult, "invalid result: "+model.Line(err.Error()))
+		return wire.Reply{}, c.fail(model.ErrInvalidResult, "invalid result: "+text.Line(err.Error()))
 	case reply.Failure != nil:
 		return wire.Reply{}, c.refusal(reply.Failure)
 	}
@@ -232,7 +233,7 @@ func (c *call) count(module *sandbox.Module, result sandbox.Result) {
 		c.usage.Memory = result.Memory
 	}
 	if len(result.Log) > 0 {
-		c.usage.Log += model.Printable(string(result.Log))
+		c.usage.Log += text.Printable(string(result.Log))
 	}
 	if result.LogCut {
 		c.usage.Log += "\n[cut at the log limit of " + model.Size(c.Limits.Log) + "]\n"

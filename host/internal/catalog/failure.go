@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sandbox"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
@@ -42,7 +43,7 @@ func (c *call) explain(ctx context.Context, cause error) error {
 	case errors.Is(cause, sandbox.ErrClosed):
 		err = c.fail(model.ErrClosed, "the server is shutting down")
 	case errors.Is(cause, sandbox.ErrTrap) && stopped != nil:
-		err = c.fail(model.ErrTrap, "the module stopped with a trap: "+model.Line(stopped.Detail))
+		err = c.fail(model.ErrTrap, "the module stopped with a trap: "+text.Line(stopped.Detail))
 	default:
 		err = c.fail(model.ErrInternal, "internal error")
 	}
@@ -55,12 +56,12 @@ func (c *call) explain(ctx context.Context, cause error) error {
 
 // refusal words a module's own failure for the caller.
 func (c *call) refusal(f *wire.Failure) *model.Error {
-	message := model.Line(f.Message)
+	message := text.Line(f.Message)
 	var err *model.Error
 	switch {
 	case f.Kind == wire.Rejected:
 		err = c.fail(model.ErrInvalidArgument, naming(f.Argument, message))
-		err.Argument = model.Line(f.Argument)
+		err.Argument = text.Line(f.Argument)
 	case f.Kind == wire.Faulty && c.Prompt.Dialect != wire.DialectPlugin:
 		where := c.unit.locate(f)
 		err = c.fail(model.ErrTemplate, "template error at "+where.String()+": "+message)
@@ -86,9 +87,9 @@ func naming(argument, message string) string {
 }
 
 // boundedText makes a module's stack or last words fit to print.
-func boundedText(text string) string {
+func boundedText(words string) string {
 	const longest = 16 << 10
-	return model.Printable(text[:min(len(text), longest)])
+	return text.Printable(words[:min(len(words), longest)])
 }
 
 // tooLargeToParse rewords a limit that the engine met. It drops the log, which is the

@@ -118,12 +118,12 @@ func (u *unit) fail(cause error) {
 }
 
 func (u *unit) problem(f *wire.Failure) model.Problem {
-	return model.Problem{Location: u.locate(f), Message: model.Line(f.Message), Detail: boundedText(f.Stack)}
+	return model.Problem{Location: u.locate(f), Message: text.Line(f.Message), Detail: boundedText(f.Stack)}
 }
 
 // locate believes a module's file name only if the unit can read that file.
 func (u *unit) locate(f *wire.Failure) model.Location {
-	where := model.Location{File: u.source.Path, Line: f.Line, Excerpt: model.Line(f.Excerpt)}
+	where := model.Location{File: u.source.Path, Line: f.Line, Excerpt: text.Line(f.Excerpt)}
 	if u.reach.files[f.File] != nil {
 		where.File = f.File
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // codeOverloaded says that a call did not run and may be tried again.
@@ -50,10 +51,10 @@ func rpcError(err error) *jsonrpc.Error {
 // sdkError is rpcError for what comes back from the SDK, whose messages may quote whole params.
 func sdkError(err error) *jsonrpc.Error {
 	if coded, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		return &jsonrpc.Error{Code: coded.Code, Message: model.Line(err.Error()), Data: coded.Data}
+		return &jsonrpc.Error{Code: coded.Code, Message: text.Line(err.Error()), Data: coded.Data}
 	}
 	// The SDK gives no code to params of initialize that it cannot read.
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: model.Line(err.Error())}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: text.Line(err.Error())}
 }
 
 // invalidRequest is the kind, in records and metrics, of what the protocol itself refuses.

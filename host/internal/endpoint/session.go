@@ -11,12 +11,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // A session is nothing but its ID, which holds what the handshake settled and is sealed to
 // one tenant and user. So an abandoned session costs nothing, and every replica knows it.
 func newSession(client model.Client, caller model.Caller) string {
-	content := strings.Join([]string{rand.Text(), client.Protocol, model.Line(client.Name), model.Line(client.Version)}, "\n")
+	content := strings.Join([]string{rand.Text(), client.Protocol, text.Line(client.Name), text.Line(client.Version)}, "\n")
 	return seal(content, "session", caller.Tenant, caller.User)
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -115,7 +116,7 @@ func (l *Listing) walk(ctx context.Context, dir *node, name string, holds holdin
 		case visible && dialect != "":
 			l.Sources = append(l.Sources, Source{Path: child.path, Name: promptName(path.Join(dir.path, stem)), Dialect: dialect})
 		case visible && mayBeMeantAsPrompt(child.name):
-			l.report(child.path, true, "passed over as a project's document; if it is a prompt, rename it, as in write-"+model.Line(child.name))
+			l.report(child.path, true, "passed over as a project's document; if it is a prompt, rename it, as in write-"+text.Line(child.name))
 		case visible && strings.EqualFold(path.Ext(child.name), ".jinja2"):
 			l.report(child.path, true, "passed over; if it is a template, end its name in .j2")
 		}
@@ -142,7 +143,7 @@ func (l *Listing) addSkill(skill *node, folder string) {
 	if len(companions) == 0 {
 		return
 	}
-	named := model.Line(strings.Join(companions[:min(3, len(companions))], ", "))
+	named := text.Line(strings.Join(companions[:min(3, len(companions))], ", "))
 	if more := len(companions) - 3; more > 0 {
 		named += fmt.Sprintf(" and %d more", more)
 	}

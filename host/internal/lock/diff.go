@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -80,7 +81,7 @@ func (l *Lock) Diff(prompts []*model.Prompt, file string) Diff {
 func (d *Diff) add(name string, details []Detail) {
 	if len(details) > 0 {
 		slices.SortStableFunc(details, func(a, b Detail) int { return cmp.Compare(b.Class, a.Class) })
-		d.Changes = append(d.Changes, Change{Prompt: model.Line(name), Class: details[0].Class, Details: details})
+		d.Changes = append(d.Changes, Change{Prompt: text.Line(name), Class: details[0].Class, Details: details})
 	}
 }
 
@@ -88,7 +89,7 @@ func (d *Diff) add(name string, details []Detail) {
 type comparison []Detail
 
 func (c *comparison) add(class Class, format string, args ...any) {
-	*c = append(*c, Detail{class, model.Line(fmt.Sprintf(format, args...))})
+	*c = append(*c, Detail{class, text.Line(fmt.Sprintf(format, args...))})
 }
 
 func (c *comparison) prompt(old, now *prompt, newEngine bool) {

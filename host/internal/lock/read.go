@@ -118,7 +118,7 @@ func explain(err error) error {
 		line, _ := strict.Errors[0].Position()
 		return &text.Error{Line: line, Reason: "the key " + wire.Quote(strings.Join(strict.Errors[0].Key(), ".")) + " does not belong here"}
 	}
-	reason := model.Line(strings.TrimPrefix(err.Error(), "toml: "))
+	reason := text.Line(strings.TrimPrefix(err.Error(), "toml: "))
 	if strings.HasPrefix(reason, "cannot decode") { // which goes on to name Go's types
 		reason = "the value has the wrong type"
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -60,9 +61,9 @@ type Location struct {
 
 func (l Location) String() string {
 	if l.Line == 0 {
-		return Line(l.File)
+		return text.Line(l.File)
 	}
-	return fmt.Sprintf("%s:%d", Line(l.File), l.Line)
+	return fmt.Sprintf("%s:%d", text.Line(l.File), l.Line)
 }
 
 // Problem is something wrong with a file. Unless it is a warning, the file is not served

@@ -6,6 +6,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/host/store"
+	"github.com/promptcell/promptcell/internal/text"
 )
 
 // The paths of the HTTP API.
@@ -61,8 +62,8 @@ func DecodeProblems(encoded []Problem) []model.Problem {
 	problems := make([]model.Problem, len(encoded))
 	for i, p := range encoded {
 		problems[i] = model.Problem{
-			Location: model.Location{File: p.File, Line: p.Line, Excerpt: model.Line(p.Excerpt)},
-			Warning:  p.Warning, Message: model.Line(p.Message), Detail: model.Printable(p.Detail),
+			Location: model.Location{File: p.File, Line: p.Line, Excerpt: text.Line(p.Excerpt)},
+			Warning:  p.Warning, Message: text.Line(p.Message), Detail: text.Printable(p.Detail),
 		}
 	}
 	return problems

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/text"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -71,5 +71,5 @@ func (q *Query) set(key, value string) bool {
 		return err == nil
 	}
 	q.Skill = value
-	return key == "skill" && len(value) <= longestPath && model.Line(value) == value
+	return key == "skill" && len(value) <= longestPath && text.Line(value) == value
 }
