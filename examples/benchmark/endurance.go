@@ -27,7 +27,8 @@ func (b *bench) onHTTPWatched(arguments ...string) watched {
 }
 
 func (b *bench) vitals(s watched, progress string, calls int64) {
-	response := must(http.Get("http://" + s.metrics + "/metrics"))
+	response, err := http.Get("http://" + s.metrics + "/metrics")
+	check(err)
 	defer response.Body.Close()
 	goroutines := "unknown"
 	if found := regexp.MustCompile(`(?m)^go_goroutines (\d+)`).FindSubmatch(must(io.ReadAll(response.Body))); found != nil {
