@@ -64,12 +64,9 @@ type Extern struct {
 type Memory struct{ Min, Max uint32 }
 
 // Admit checks and rewrites a module. The result does not share memory with wasm.
-func Admit(wasm []byte) (*Module, error) { return WithFrames(wasm, nil) }
-
-// WithFrames is Admit for a caller that has measured the native stack frames
-// of an earlier result: function i is counted as frames[i] bytes, in place
-// of an estimate.
-func WithFrames(wasm []byte, frames []uint32) (admitted *Module, err error) {
+// A caller that has measured the native stack frames of an earlier result passes
+// them: function i is then counted as frames[i] bytes, in place of an estimate.
+func Admit(wasm []byte, frames []uint32) (admitted *Module, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -85,7 +82,7 @@ func WithFrames(wasm []byte, frames []uint32) (admitted *Module, err error) {
 	return &Module{Code: code, Skeleton: skeleton, Info: m.info, Data: m.image, Frames: m.frames}, nil
 }
 
-// A refusal travels by panic from wherever it is found to WithFrames, which
+// A refusal travels by panic from wherever it is found to Admit, which
 // keeps an error check off every byte read.
 type refusal string
 

@@ -100,7 +100,7 @@ func FuzzAdmit(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, wasm []byte) {
-		admitted, err := admit.Admit(wasm)
+		admitted, err := admit.Admit(wasm, nil)
 		if err != nil {
 			if !errors.Is(err, admit.ErrRefused) {
 				t.Fatal(err)

@@ -79,7 +79,7 @@ func moduleConfig(name string) wazero.ModuleConfig {
 
 // instantiate admits a module and starts it.
 func (h *host) instantiate(ctx context.Context, wasm []byte, name string) (api.Module, error) {
-	admitted, err := admit.Admit(wasm)
+	admitted, err := admit.Admit(wasm, nil)
 	if err != nil {
 		return nil, err
 	}

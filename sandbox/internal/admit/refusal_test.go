@@ -16,7 +16,7 @@ func expectRefusals(t *testing.T, cases map[string][]byte) {
 	t.Helper()
 	for want, wasm := range cases {
 		want, _, _ = strings.Cut(want, " #")
-		if _, err := admit.Admit(wasm); !errors.Is(err, admit.ErrRefused) || !strings.Contains(err.Error(), want) {
+		if _, err := admit.Admit(wasm, nil); !errors.Is(err, admit.ErrRefused) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want a refusal with %q, got: %v", want, err)
 		}
 	}
@@ -89,7 +89,7 @@ func TestClaimedCountsAllocateNothing(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	for id := byte(wt.Types); id <= wt.DataCount; id++ {
 		for _, count := range []int{1<<32 - 1, 1 << 24, 150_000, 9_000} {
-			if _, err := admit.Admit(only(id, wt.Uint(count))); err == nil {
+			if _, err := admit.Admit(only(id, wt.Uint(count)), nil); err == nil {
 				t.Errorf("section %d passed with a count of %d and no items", id, count)
 			}
 		}

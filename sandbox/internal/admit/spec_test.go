@@ -104,7 +104,7 @@ func (s *specScript) run(c specCommand) error {
 	case "assert_trap", "assert_exhaustion":
 		return s.expectTrap(c)
 	case "assert_invalid", "assert_malformed":
-		admitted, err := admit.Admit(s.read(c))
+		admitted, err := admit.Admit(s.read(c), nil)
 		if err == nil {
 			_, err = s.CompileModule(s.t.Context(), admitted.Code)
 		}
@@ -247,7 +247,7 @@ func TestLaterProposalsAreRefusedByName(t *testing.T) {
 				if c.Type != "module" {
 					continue
 				}
-				admitted, err := admit.Admit(testenv.Read(t, filepath.Join(filepath.Dir(path), c.Filename)))
+				admitted, err := admit.Admit(testenv.Read(t, filepath.Join(filepath.Dir(path), c.Filename)), nil)
 				if err == nil {
 					_, err = h.CompileModule(t.Context(), admitted.Code)
 				} else if strings.Contains(err.Error(), "WebAssembly 2.0") {

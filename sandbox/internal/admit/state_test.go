@@ -19,7 +19,7 @@ import (
 
 func mustAdmit(t *testing.T, wasm []byte) *admit.Module {
 	t.Helper()
-	module, err := admit.Admit(wasm)
+	module, err := admit.Admit(wasm, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,7 +161,7 @@ func TestVersionFollowsTheOutput(t *testing.T) {
 	const want = "3 79723ead787e5612"
 	sum := sha256.New()
 	record := func(wasm []byte) {
-		if m, err := admit.Admit(wasm); err == nil {
+		if m, err := admit.Admit(wasm, nil); err == nil {
 			memory := m.Info.Memory
 			m.Info.Memory = nil
 			fmt.Fprintf(sum, "%x %x %v %v %x %d\n", m.Code, m.Skeleton, m.Info, memory, m.Data, m.Frames)

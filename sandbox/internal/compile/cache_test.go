@@ -59,7 +59,7 @@ func TestArtifactCarriesWhatAdmissionFound(t *testing.T) {
 		wt.Module(wt.Section(wt.Memories, wt.Repeated(1, 1, 0, 0))),
 		testenv.Wat(t, `(module (import "a" "b" (func (param i64))) (memory 1) (data (i32.const 0) "hi") (export "f" (func 0)))`),
 	} {
-		want, _ := admit.Admit(wasm)
+		want, _ := admit.Admit(wasm, nil)
 		if got := get(t, c, sourceOf(wasm)); !reflect.DeepEqual(got.Info, want.Info) || !reflect.DeepEqual(got.Data, want.Data) {
 			t.Errorf("got %+v and %v, want %+v and %v", got.Info, got.Data, want.Info, want.Data)
 		}

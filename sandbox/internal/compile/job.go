@@ -107,7 +107,7 @@ func (j job) store(ctx context.Context, wasm []byte) error {
 func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, []byte, error) {
 	var known []uint32
 	for {
-		module, err := admit.WithFrames(wasm, known)
+		module, err := admit.Admit(wasm, known)
 		if err != nil {
 			return nil, nil, err
 		}

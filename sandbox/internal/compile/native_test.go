@@ -55,7 +55,7 @@ func TestLargeFunctionWithSmallFrameMayRecurseDeeply(t *testing.T) {
 // A wrong estimate would double the time to compile every Go plugin.
 func TestGoGuestCompilesInOnePass(t *testing.T) {
 	t.Parallel()
-	module, err := admit.Admit(testenv.GoPlugin(t, "sandbox/internal/admit/testdata/guest"))
+	module, err := admit.Admit(testenv.GoPlugin(t, "sandbox/internal/admit/testdata/guest"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +70,7 @@ func TestGoGuestCompilesInOnePass(t *testing.T) {
 }
 
 func FuzzFrameSizes(f *testing.F) {
-	admitted, _ := admit.Admit(hoarding(2))
+	admitted, _ := admit.Admit(hoarding(2), nil)
 	_, native, err := job{Dir: f.TempDir()}.compile(f.Context(), admitted.Code)
 	if err != nil {
 		f.Fatal(err)

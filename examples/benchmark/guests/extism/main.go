@@ -48,4 +48,7 @@ func render() int32 {
 	return 0
 }
 
+// The host calls these, which linters cannot see.
+var _, _ = describe, render
+
 func main() {}
