@@ -52,12 +52,9 @@ func (r *registry) Warm() {
 	if err != nil {
 		panic(err)
 	}
-	// One call in each of the allocator's size classes that short texts use.
-	for size := 16; size <= 1024; size += size / 8 {
-		var input, output strings.Builder
-		request := wire.Request{Name: "warm", Arguments: map[string]string{"text": strings.Repeat("x", size)}}
-		request.Encode(&input)
-		reply := standIn.Answer(wire.ExportRender, input.String(), nil)
-		guest.Write(&output, &reply)
-	}
+	var input, output strings.Builder
+	request := wire.Request{Name: "warm", Arguments: map[string]string{"text": "x"}}
+	request.Encode(&input)
+	reply := standIn.Answer(wire.ExportRender, input.String(), nil)
+	guest.Write(&output, &reply)
 }
