@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"time"
 )
 
@@ -19,6 +20,7 @@ func (b *bench) stdio() {
 	for _, c := range contenders {
 		clients = append(clients, b.onStdio(c.command()))
 	}
+	echo := b.onStdio(exec.Command(b.build("rival", "rival"), "--kind", "echo"))
 	b.row("argument", "server", "median", "speed against: no sandbox", "new Extism", "reused Extism")
 	for _, bytes := range []int{200, 4 << 10, 64 << 10} {
 		var jobs []func() time.Duration
@@ -26,12 +28,14 @@ func (b *bench) stdio() {
 			c.verify(b.corpus.sample(bytes))
 			jobs = append(jobs, func() time.Duration { return c.review(b.corpus.sample(bytes)) })
 		}
-		took := byName(contenders, b.medians(jobs...))
+		times := b.medians(append(jobs, func() time.Duration { return echo.review(b.corpus.sample(bytes)) })...)
+		took := byName(contenders, times)
 		for _, c := range contenders {
 			own := took[c.name]
 			b.row(size(bytes), c.name, duration(own),
 				ratio(min(took[officialSDK], took[mcpGo]), own), ratio(took[extismNew], own), ratio(took[extismReused], own))
 		}
+		b.row(size(bytes), "the pipes alone", duration(times[len(contenders)]), "", "", "")
 	}
 }
 

@@ -39,6 +39,8 @@ func (b *bench) stopServers() {
 // onStdio starts a server and completes the handshake.
 func (b *bench) onStdio(command *exec.Cmd) *client {
 	in, out := must(command.StdinPipe()), must(command.StdoutPipe())
+	// Fd makes reads block, which spares each answer a trip through Go's poller.
+	out.(*os.File).Fd()
 	return newClient(b.launch(command), &stdioLink{in: in, out: bufio.NewReaderSize(out, 1<<20)})
 }
 

@@ -4,8 +4,10 @@ package main
 import (
 	"context"
 	"flag"
+	"io"
 	"log"
 	"net/http"
+	"os"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -17,7 +19,7 @@ import (
 type renderer func(ctx context.Context, arguments map[string]string) (string, error)
 
 func main() {
-	kind := flag.String("kind", "sdk", "sdk, mcp-go, extism-new or extism-reused")
+	kind := flag.String("kind", "sdk", "sdk, mcp-go, extism-new, extism-reused, or echo for no server at all")
 	wasm := flag.String("wasm", "", "the plugin, for the Extism kinds")
 	address := flag.String("http", "", "serve HTTP at this address, not stdio")
 	flag.Parse()
@@ -28,6 +30,9 @@ func main() {
 		err = serveOfficial(*address, func(_ context.Context, arguments map[string]string) (string, error) {
 			return review.Text(arguments), nil
 		})
+	case "echo":
+		// Plain reads and writes, as a server does; io.Copy would splice.
+		_, err = io.CopyBuffer(struct{ io.Writer }{os.Stdout}, struct{ io.Reader }{os.Stdin}, make([]byte, 1<<20))
 	case "mcp-go":
 		err = serveMCPGo(*address)
 	default:
