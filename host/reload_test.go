@@ -26,13 +26,22 @@ func TestReloadsUnderLoadLoseNoCallAndKeepNothing(t *testing.T) {
 	tenant := addTenant(t, newHost(t, host.Options{Limits: patient}), "", host.TenantOptions{}, version(0))
 	var stop atomic.Bool
 	var callers sync.WaitGroup
+	// Callers pause for each measurement, or their garbage would count as held.
+	var calling sync.RWMutex
+	measure := func() holdings {
+		calling.Lock()
+		defer calling.Unlock()
+		return measureHoldings()
+	}
 	for range 2 {
 		callers.Go(func() {
 			for !stop.Load() && !t.Failed() {
+				calling.RLock()
 				wantText(t, tenant, "ok", nil, "0")
 				if own, part, _ := strings.Cut(text(t, tenant, "a", nil), "="); own != part {
 					t.Errorf("version %s of the template ran with version %s of its partial", own, part)
 				}
+				calling.RUnlock()
 			}
 		})
 	}
@@ -46,10 +55,10 @@ func TestReloadsUnderLoadLoseNoCallAndKeepNothing(t *testing.T) {
 			t.Fatal(report.Problems)
 		}
 		if n == 20 {
-			early = measureHoldings()
+			early = measure()
 		}
 	}
-	late := measureHoldings()
+	late := measure()
 	stop.Store(true)
 	callers.Wait()
 	if late.goroutines > early.goroutines+20 || late.descriptors > early.descriptors+20 || late.heap > early.heap+16<<20 {
@@ -61,6 +70,7 @@ type holdings struct{ goroutines, descriptors, heap int }
 
 func measureHoldings() holdings {
 	runtime.GC()
+	runtime.GC() // pools and finalizers keep things for one more cycle
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	open, _ := os.ReadDir("/dev/fd")
