@@ -25,12 +25,13 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/audit"
 	"github.com/promptcell/promptcell/host/internal/catalog"
+	"github.com/promptcell/promptcell/host/internal/endpoint"
 	"github.com/promptcell/promptcell/host/store"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
-// DefaultTenant is the tenant that serves callers who name none.
-const DefaultTenant = "default"
+// DefaultTenant is "default", the tenant that serves callers who name none.
+const DefaultTenant = endpoint.DefaultTenant
 
 // Init belongs at the top of main. A host compiles each plugin in a child process with
 // a cap on time and memory; Init lets this program be that child, and returns at once

@@ -6,6 +6,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/endpoint/message"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/loopback"
 )
 
 // FuzzHeaders covers what is read from headers and cursors.
@@ -30,6 +31,6 @@ func FuzzHeaders(f *testing.F) {
 		openSession(seal(text, "session", tenant, user), owner)
 		accepts(http.Header{"Accept": {text}}, jsonType)
 		isLoopbackOrigin(text)
-		isLoopback(hostname(text))
+		loopback.Is(hostname(text))
 	})
 }

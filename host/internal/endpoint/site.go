@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/promptcell/promptcell/internal/loopback"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -34,7 +34,7 @@ func (h *Handler) checkSite(w http.ResponseWriter, r *http.Request) bool {
 
 func (h *Handler) allowsHost(r *http.Request) bool {
 	name := hostname(r.Host)
-	return isLoopback(name) || isOwnAddress(r, name) || h.options.OAuth.isAt(name) ||
+	return loopback.Is(name) || isOwnAddress(r, name) || h.options.OAuth.isAt(name) ||
 		slices.ContainsFunc(h.options.AllowedHosts, func(allowed string) bool {
 			return allowed == "*" || strings.EqualFold(allowed, r.Host) || strings.EqualFold(strings.Trim(allowed, "[]"), name)
 		})
@@ -48,17 +48,9 @@ func (h *Handler) allowsOrigin(origin string) bool {
 
 func hostname(hostPort string) string { return (&url.URL{Host: hostPort}).Hostname() }
 
-func isLoopback(name string) bool {
-	if strings.EqualFold(name, "localhost") {
-		return true
-	}
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.Unmap().IsLoopback()
-}
-
 func isLoopbackOrigin(origin string) bool {
 	parsed, err := url.Parse(origin)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && isLoopback(parsed.Hostname())
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && loopback.Is(parsed.Hostname())
 }
 
 // isOwnAddress reports whether name is the IP address that the request came to. No DNS is involved then.

@@ -9,12 +9,12 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"net/netip"
 	"path"
 	"strings"
 	"sync"
 
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/workspace"
+	"github.com/promptcell/promptcell/internal/loopback"
 )
 
 //go:embed page
@@ -80,15 +80,10 @@ func Listen(address string) (net.Listener, error) {
 	if name == "" || strings.EqualFold(name, "localhost") {
 		name = "127.0.0.1"
 	}
-	if !isLoopback(name) {
+	if !loopback.Is(name) {
 		return nil, fmt.Errorf("the playground has no login, so it listens on loopback only, not on %s; use 127.0.0.1:%s", name, port)
 	}
 	return net.Listen("tcp", net.JoinHostPort(name, port))
-}
-
-func isLoopback(name string) bool {
-	ip, err := netip.ParseAddr(name)
-	return strings.EqualFold(name, "localhost") || err == nil && ip.IsLoopback()
 }
 
 func (p *Playground) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -117,7 +112,7 @@ func refusal(r *http.Request) string {
 	isVisit := r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
 	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch {
-	case !isLoopback(name):
+	case !loopback.Is(name):
 		return "open the playground as localhost or 127.0.0.1"
 	case origin != "" && origin != "http://"+r.Host, site != "" && site != "same-origin" && site != "none" && !isVisit:
 		return "other sites cannot call the playground"

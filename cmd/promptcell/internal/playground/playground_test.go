@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/promptcell/promptcell/internal/loopback"
 )
 
 func TestRequests(t *testing.T) {
@@ -55,8 +57,8 @@ func TestRequests(t *testing.T) {
 
 func TestOnlyLoopbackCounts(t *testing.T) {
 	for name, want := range map[string]bool{"127.0.0.1": true, "::1": true, "LOCALHOST": true, "0.0.0.0": false, "::": false, "localhost.example": false} {
-		if isLoopback(name) != want {
-			t.Errorf("isLoopback(%q) is %v", name, !want)
+		if loopback.Is(name) != want {
+			t.Errorf("loopback.Is(%q) is %v", name, !want)
 		}
 	}
 	listener, err := Listen(":0")
