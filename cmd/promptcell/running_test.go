@@ -98,7 +98,11 @@ func (w scratch) start(command *exec.Cmd) *transcript {
 	if err := command.Start(); err != nil {
 		w.t.Fatal(err)
 	}
-	w.t.Cleanup(func() { _ = command.Wait() })
+	w.t.Cleanup(func() {
+		if _ = command.Wait(); w.t.Failed() {
+			w.t.Logf("%s wrote:\n%.20000s", command, log)
+		}
+	})
 	return log
 }
 

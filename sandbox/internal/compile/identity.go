@@ -20,6 +20,10 @@ import (
 // format changes with the manifest, the job or the way that code is built.
 const format = 2
 
+// wazero notes its own version on first use, in a variable with no lock. This makes that use
+// before any goroutine can. It fails, having done nothing else, since the path is no folder.
+func init() { _, _ = wazero.NewCompilationCacheWithDir(os.DevNull) }
+
 // An identity names all that an entry depends on besides the module.
 type identity struct {
 	// build must be the same in the process that compiles and the one that runs.
