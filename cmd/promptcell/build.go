@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/promptcell/promptcell/cmd/promptcell/internal/atomicfile"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/project"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/scaffold"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/workspace"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/durable"
 )
 
 func buildCommand(app *cli.App) *cobra.Command {
@@ -154,7 +154,7 @@ func (b *builder) install(ctx context.Context, content []byte, name, target stri
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(target, content); err != nil {
+	if err := durable.Replace(target, content); err != nil {
 		return err
 	}
 	b.printPrompts(target+": "+roundSize(len(content)), report.Prompts)

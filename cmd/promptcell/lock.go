@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/promptcell/promptcell/cmd/promptcell/internal/atomicfile"
 	"github.com/promptcell/promptcell/cmd/promptcell/internal/cli"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/durable"
 	"github.com/promptcell/promptcell/internal/place"
 	"github.com/promptcell/promptcell/internal/text"
 )
@@ -82,7 +82,7 @@ func writeLock(app *cli.App, served string, prompts []*host.Prompt) error {
 		fmt.Fprintf(app.Out, "%s is up to date\n", path)
 		return nil
 	}
-	if err := atomicfile.Write(path, data); err != nil {
+	if err := durable.Replace(path, data); err != nil {
 		return err
 	}
 	fmt.Fprintf(app.Out, "locked %s in %s\n", cli.Count(len(prompts), "prompt"), path)

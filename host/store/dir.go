@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/promptcell/promptcell/internal/digest"
 )
 
 // Dir returns the store in a folder, which the first commit creates. Processes on one
@@ -156,12 +158,12 @@ func (d dir) Usage(_ context.Context, tenant string) (Usage, error) {
 	entries, err := readDir(t.join(objectsDir))
 	usage := Usage{Revisions: int64(len(numbers)), Objects: make(map[Digest]int64, len(entries))}
 	for _, entry := range entries {
-		var digest Digest
-		if digest.UnmarshalText([]byte(digestPrefix+entry.Name())) != nil {
+		sum, err := digest.Parse(digest.Prefix + entry.Name())
+		if err != nil {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			usage.Objects[digest] = info.Size()
+			usage.Objects[sum] = info.Size()
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return Usage{}, err
 		}

@@ -6,21 +6,20 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/promptcell/promptcell/internal/durable"
 )
 
 func (d dir) Commit(ctx context.Context, tenant string, change Change) error {
 	t := d.tenant(tenant)
-	if err := cmp.Or(makeDir(t.join(objectsDir)), makeDir(t.join(revisionsDir))); err != nil {
+	if err := cmp.Or(durable.MakeDir(t.join(objectsDir)), durable.MakeDir(t.join(revisionsDir))); err != nil {
 		return err
 	}
 	lock := flock.New(t.join("lock"))
@@ -67,7 +66,7 @@ func (t tenantDir) add(ctx context.Context, r record, objects map[Digest][]byte)
 			return t.write(t.object(digest), data)
 		})
 	}
-	if err := cmp.Or(writes.Wait(), syncDir(t.join(objectsDir))); err != nil {
+	if err := cmp.Or(writes.Wait(), durable.SyncDir(t.join(objectsDir))); err != nil {
 		return err
 	}
 	data, err := json.Marshal(r)
@@ -77,7 +76,7 @@ func (t tenantDir) add(ctx context.Context, r record, objects map[Digest][]byte)
 	if err := t.write(t.revision(r.Number), append(data, '\n')); err != nil {
 		return err
 	}
-	return syncDir(t.join(revisionsDir))
+	return durable.SyncDir(t.join(revisionsDir))
 }
 
 // holds reads the object through, which lets a push repair a damaged one.
@@ -105,7 +104,7 @@ func (t tenantDir) prune(numbers []int64, change Change) error {
 	if len(change.PruneObjects) == 0 {
 		return nil
 	}
-	if err := syncDir(t.join(revisionsDir)); err != nil {
+	if err := durable.SyncDir(t.join(revisionsDir)); err != nil {
 		return err
 	}
 	for _, digest := range change.PruneObjects {
@@ -114,42 +113,6 @@ func (t tenantDir) prune(numbers []int64, change Change) error {
 	return nil
 }
 
-// write gives a file its name only once its content is on the disk.
 func (t tenantDir) write(path string, data []byte) error {
-	file, err := os.CreateTemp(t.join(incomingDir), "")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
-// makeDir is os.MkdirAll for folders that outlive a loss of power.
-func makeDir(path string) error {
-	parent := filepath.Dir(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
-		return err
-	}
-	if err := makeDir(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDir(parent)
-}
-
-// syncDir puts a folder's names on the disk. Windows has no such call; NTFS journals names.
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
+	return durable.WritePrivate(path, t.join(incomingDir), data)
 }

@@ -4,10 +4,10 @@ package store
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"time"
+
+	"github.com/promptcell/promptcell/internal/digest"
 )
 
 var (
@@ -70,19 +70,13 @@ type Change struct {
 // Digest is the SHA-256 of an object. As text it is "sha256:" and hex.
 type Digest [32]byte
 
-const digestPrefix = "sha256:"
-
-func (d Digest) String() string { return digestPrefix + hex.EncodeToString(d[:]) }
+func (d Digest) String() string { return digest.Format(d) }
 
 // MarshalText returns the digest's text.
 func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
-func (d *Digest) UnmarshalText(text []byte) error {
-	if len(text) == len(digestPrefix)+2*len(d) {
-		if _, err := hex.Decode(d[:], text[len(digestPrefix):]); err == nil && d.String() == string(text) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%.80q is not a digest", text)
+func (d *Digest) UnmarshalText(text []byte) (err error) {
+	*d, err = digest.Parse(string(text))
+	return err
 }

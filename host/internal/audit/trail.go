@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -99,8 +100,7 @@ func (t *Trail) keepAll(c *catalog.Catalog) (subjects, error) {
 			group.Go(func() error { return s.keep(edition, t.engine) })
 		}
 	}
-	defer edition.Sync()
-	return all, group.Wait()
+	return all, cmp.Or(group.Wait(), edition.Sync())
 }
 
 // subjectOf makes a new subject for an entry of another catalog than the recorded one.
@@ -119,10 +119,9 @@ func (t *Trail) archived(entry *catalog.Entry) ([]byte, error) {
 	}
 	s := t.subjectOf(entry)
 	if !s.isKept(edition) {
-		if err := s.keep(edition, t.engine); err != nil {
+		if err := cmp.Or(s.keep(edition, t.engine), edition.Sync()); err != nil {
 			return nil, err
 		}
-		edition.Sync()
 	}
 	return s.json(), nil
 }

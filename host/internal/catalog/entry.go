@@ -8,6 +8,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/digest"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -40,14 +41,14 @@ func (b *build) newEntry(u *unit, declared *wire.Description) *Entry {
 		Description:  *declared,
 		Path:         u.source.Path,
 		Dialect:      u.source.Dialect,
-		SourceDigest: model.FormatDigest(u.file.Digest),
+		SourceDigest: digest.Format(u.file.Digest),
 		Files:        u.reach.list(),
 		Config:       options.Config,
 		Lookups:      sortedSet(slices.Concat(b.Lookups, options.Lookups)),
 		Scopes:       sortedSet([]string{declared.Scope, options.Scope}),
 	}
 	if p.Dialect != wire.DialectPlugin || (u.rules != nil && needsEngine(*declared)) {
-		p.EngineDigest = model.FormatDigest(b.Engine.Digest)
+		p.EngineDigest = digest.Format(b.Engine.Digest)
 	}
 	p.ContentDigest = contentDigest(p)
 	p.Digest = digestOf([]string{"promptcell prompt 1", p.ContentDigest, p.EngineDigest})
@@ -87,5 +88,5 @@ func digestOf(lists ...[]string) string {
 			framed = append(binary.AppendUvarint(framed, uint64(len(text))), text...)
 		}
 	}
-	return model.FormatDigest(sha256.Sum256(framed))
+	return digest.Format(sha256.Sum256(framed))
 }

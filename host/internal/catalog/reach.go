@@ -8,6 +8,7 @@ import (
 
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/digest"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -56,7 +57,7 @@ func (r *reach) isCurrent(b *build, from string) bool {
 func (r *reach) list() []model.File {
 	var files []model.File
 	for _, path := range slices.Sorted(maps.Keys(r.files)) {
-		files = append(files, model.File{Path: path, Digest: model.FormatDigest(r.files[path].Digest)})
+		files = append(files, model.File{Path: path, Digest: digest.Format(r.files[path].Digest)})
 	}
 	return files
 }

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/promptcell/promptcell/cmd/promptcell/internal/atomicfile"
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/internal/durable"
 )
 
 // Update records the results of failed cases as what they expect, changing nothing else in the
@@ -41,7 +41,7 @@ func (f *File) Update(outcomes []*Outcome) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return changed, atomicfile.Write(f.onDisk, data)
+	return changed, durable.Replace(f.onDisk, data)
 }
 
 // encodeLike saves text with the encoding and line ends that the file had.

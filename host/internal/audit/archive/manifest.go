@@ -9,6 +9,7 @@ import (
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/digest"
 	"github.com/promptcell/promptcell/sandbox"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
@@ -70,7 +71,7 @@ func (e *Edition) Keep(entry *catalog.Entry, engine sandbox.Source) (string, err
 	if err != nil {
 		return "", fmt.Errorf("archiving the prompt %q: %w", p.Name, err)
 	}
-	return model.FormatDigest(sum), nil
+	return digest.Format(sum), nil
 }
 
 func parseManifest(text []byte) (*manifest, error) {

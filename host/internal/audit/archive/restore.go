@@ -14,6 +14,7 @@ import (
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/folder"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/digest"
 	"github.com/promptcell/promptcell/sandbox"
 )
 
@@ -133,7 +134,7 @@ func (r *Restorer) bound(l limits) model.Limits {
 }
 
 func (r *Restorer) loaderFor(engineDigest string) (*catalog.Loader, error) {
-	if engineDigest == model.FormatDigest(r.engine.Digest) {
+	if engineDigest == digest.Format(r.engine.Digest) {
 		engineDigest = ""
 	}
 	if loader := r.loaders[engineDigest]; loader != nil {
@@ -145,7 +146,7 @@ func (r *Restorer) loaderFor(engineDigest string) (*catalog.Loader, error) {
 		MaxPrompts: 1 << 20, MaxBytes: maxContent,
 	}
 	if engineDigest != "" {
-		sum, err := parseDigest(engineDigest)
+		sum, err := digest.Parse(engineDigest)
 		if err != nil {
 			return nil, err
 		}
@@ -155,8 +156,8 @@ func (r *Restorer) loaderFor(engineDigest string) (*catalog.Loader, error) {
 	return loader, nil
 }
 
-func (r *Restorer) file(path, digest string, limit int64) (*folder.File, error) {
-	sum, err := parseDigest(digest)
+func (r *Restorer) file(path, contentDigest string, limit int64) (*folder.File, error) {
+	sum, err := digest.Parse(contentDigest)
 	if err != nil {
 		return nil, err
 	}

@@ -12,12 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/promptcell/promptcell/host/internal/audit/private"
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/internal/durable"
 )
 
 // Format is the version of the folder's layout and of its manifests.
@@ -128,7 +128,7 @@ func (e *Edition) put(sum [sha256.Size]byte, content func() ([]byte, error)) err
 		}
 		data, err := content()
 		if err == nil {
-			err = private.Write(pathOf(e.dir, sum), data)
+			err = durable.WritePrivate(pathOf(e.dir, sum), e.dir, data)
 		}
 		if err != nil {
 			e.kept.Delete(sum)
@@ -139,10 +139,11 @@ func (e *Edition) put(sum [sha256.Size]byte, content func() ([]byte, error)) err
 }
 
 // Sync makes the names of what was kept survive a power cut, as the content already does.
-func (e *Edition) Sync() {
-	if e != nil {
-		private.SyncDir(e.dir)
+func (e *Edition) Sync() error {
+	if e == nil {
+		return nil
 	}
+	return durable.SyncDir(e.dir)
 }
 
 func pathOf(dir string, sum [sha256.Size]byte) string {
@@ -161,13 +162,4 @@ func read(dir string, sum [sha256.Size]byte, limit int64) ([]byte, error) {
 		err = fmt.Errorf("%s does not match its digest", pathOf(dir, sum))
 	}
 	return data, err
-}
-
-func parseDigest(digest string) (sum [sha256.Size]byte, err error) {
-	digits, found := strings.CutPrefix(digest, "sha256:")
-	raw, err := hex.DecodeString(digits)
-	if !found || err != nil || len(raw) != len(sum) {
-		return sum, fmt.Errorf("%.80q is not a digest", digest)
-	}
-	return [sha256.Size]byte(raw), nil
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/promptcell/promptcell/internal/durable"
 )
 
 // File is an open file that knows whether its path still names it.
@@ -20,7 +22,7 @@ type File struct {
 // Open opens a regular file to read and write, creating it and its folders if need be.
 // accept, if not nil, may refuse the file before its permissions are changed.
 func Open(path string, flags int, accept func(*os.File) error) (*File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	file, err := openIn(filepath.Dir(path), filepath.Base(path), flags|os.O_RDWR|os.O_CREATE)
@@ -31,7 +33,9 @@ func Open(path string, flags int, accept func(*os.File) error) (*File, error) {
 	if err := f.adopt(accept); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
-	SyncDir(filepath.Dir(path))
+	if err := durable.SyncDir(filepath.Dir(path)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
 	return f, nil
 }
 
@@ -70,7 +74,7 @@ func isShared(info fs.FileInfo) bool {
 
 // Dir makes a folder, or takes away what access others have to it.
 func Dir(path string) error {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := durable.MakeDir(path); err != nil {
 		return err
 	}
 	info, err := os.Stat(path)
@@ -101,30 +105,6 @@ func (f *File) Cut(size int64) error {
 		return os.Truncate(f.path, size)
 	}
 	return f.Truncate(size)
-}
-
-// Write replaces a file in one step, with its content on the disk first.
-func Write(path string, data []byte) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	_, err = temporary.Write(data)
-	if err = errors.Join(err, temporary.Sync(), temporary.Close()); err == nil {
-		err = os.Rename(temporary.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary.Name())
-	}
-	return err
-}
-
-// SyncDir makes a folder's new names last, where the system has a way to.
-func SyncDir(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
 }
 
 // Read returns a regular file of at most limit bytes.

@@ -1,6 +1,7 @@
-package atomicfile
+package durable
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ func TestReaderKeepsOldContentAndLinkAndModeSurvive(t *testing.T) {
 	}
 	defer reader.Close()
 
-	if err := Write(link, []byte("new")); err != nil {
+	if err := Replace(link, []byte("new")); err != nil {
 		t.Fatal(err)
 	}
 	seen, _ := io.ReadAll(reader)
@@ -43,8 +44,27 @@ func TestReaderKeepsOldContentAndLinkAndModeSurvive(t *testing.T) {
 func TestErrorsNameTheFileThatWasAskedFor(t *testing.T) {
 	dir := t.TempDir()
 	for _, path := range []string{dir, filepath.Join(dir, "absent", "file")} {
-		if err := Write(path, nil); err == nil || !strings.HasPrefix(err.Error(), "cannot write "+path+": ") || strings.Contains(err.Error(), ".promptcell-") {
+		if err := Replace(path, nil); err == nil || !strings.HasPrefix(err.Error(), "cannot write "+path+": ") || strings.Contains(err.Error(), ".promptcell-") {
 			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestPrivateFilesLeaveNoDraftAndOthersCannotReadThem(t *testing.T) {
+	drafts, dir := t.TempDir(), filepath.Join(t.TempDir(), "new", "folder")
+	file := filepath.Join(dir, "file")
+	if err := WritePrivate(file, drafts, []byte("lost")); err == nil {
+		t.Error("a file was written to a folder that is not there")
+	}
+	if err := cmp.Or(MakeDir(dir), WritePrivate(file, drafts, []byte("kept")), SyncDir(dir)); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := os.ReadDir(drafts); len(left) > 0 || string(testenv.Read(t, file)) != "kept" {
+		t.Errorf("the drafts are %v, and the file holds %q", left, testenv.Read(t, file))
+	}
+	for _, path := range []string{file, dir, filepath.Dir(dir)} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+			t.Errorf("%s: %v, %v", path, info, err)
 		}
 	}
 }
