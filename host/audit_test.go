@@ -238,6 +238,44 @@ func TestSensitiveValuesTakeNoRoadToTheLog(t *testing.T) {
 	wantVerdicts(t, options, lacks, lacks, lacks, lacks, lacks, lacks, refused, refused, refused, refused, refused, lacks)
 }
 
+func TestAMistakeInACallDoesNotPutItsSecretInTheLog(t *testing.T) {
+	const secret = "8675309"
+	a := newAudited(t, host.Limits{}, files{"leaky.j2": leakyTemplate, "echo.j2": echoTemplate})
+	crowd := ""
+	for i := range 40 {
+		crowd += fmt.Sprintf(`"a%d":"?",`, i)
+	}
+	for _, c := range []struct{ prompt, given, recorded, withheld string }{
+		{"leaky", `"tokn":"#","note":"it is #"`, `{}`, `[{"name":"note","reason":"refused"},{"name":"tokn","reason":"undeclared"}]`},
+		{"leaky", `"tokn":"Bearer #","note":"#"`, `{}`, ""},
+		{"leaky", `"token":#,"note":"it is #"`, `{}`, `[{"name":"note","reason":"refused"}]`},
+		{"leaky", `"tokn":["#"],"note":"it is #"`, `{}`, ""},
+		{"leaky", `"#":"token"`, `{}`, `[{"name":"…","reason":"undeclared"}]`},
+		{"leaky", `"token=#":"x","note":"#"`, `{}`, `[{"name":"note","reason":"refused"},{"name":"token…","reason":"undeclared"}]`},
+		{"leaky", `"token":"#\n","note":"it is #.","how":"so"`, `{"how":"so"}`, ""},
+		{"leaky", `"token":" ","tokn":"","note":"hi"`, `{"note":"hi"}`, `[{"name":"token","reason":"sensitive"}]`},
+		{"echo", `"token":"#","text":"it is #"`, `{}`, `[{"name":"text","reason":"undeclared"},{"name":"token","reason":"undeclared"}]`},
+		{"echo", crowd + `"token":"#","text":"it is #"`, `{}`, ""},
+		{"echo", `"token":"#","text":"hi"`, `{"text":"hi"}`, ""},
+		{"echo", `"days":3,"text":"hi"`, `{"text":"hi"}`, ""},
+	} {
+		call := fmt.Sprintf(`{"jsonrpc":"2.0","id":2,"method":"prompts/get","params":{"name":%q,"arguments":{%s}}}`,
+			c.prompt, strings.ReplaceAll(c.given, "#", secret))
+		if err := a.ServeStdio(t.Context(), strings.NewReader(initializeLine+call), new(bytes.Buffer), host.ServeOptions{}); err != nil {
+			t.Fatal(err)
+		}
+		r := a.last(t)
+		if r.want(t, "arguments", c.recorded); c.withheld != "" {
+			r.want(t, "withheld", c.withheld)
+		}
+		for _, member := range []string{"withheld", "error", "log"} {
+			if bytes.Contains(r[member], []byte(secret)) {
+				t.Errorf("%s: %s is %s", c.given, member, r[member])
+			}
+		}
+	}
+}
+
 func TestBadInputNeitherBloatsNorBreaksTheLog(t *testing.T) {
 	a := newAudited(t, host.Limits{Input: 1 << 10}, files{"echo.j2": echoTemplate})
 	huge, many := strings.Repeat("é", 1<<20), args{}

@@ -98,7 +98,7 @@ func (c *Call) prompt() ([]byte, error) {
 }
 
 func (c *Call) appendRecord(dst, prompt []byte, result *model.Result, failure error) []byte {
-	id, d := newID(), disclose(c.entry, c.request.Arguments)
+	id, d := newID(), disclose(c.entry, c.request.Arguments, !c.ran)
 	var k key
 	if d.sensitive {
 		k = c.trail.key
