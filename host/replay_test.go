@@ -80,6 +80,20 @@ func TestLookupsTooLargeToKeepAreSaidToBe(t *testing.T) {
 	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, host.NotReplayable)
 }
 
+func TestASensitiveCallThatMadeLookupsSaysWhyItCannotBeReplayed(t *testing.T) {
+	a := newAudited(t, host.Limits{}, files{"leaky.j2": leakyTemplate})
+	text(t, a.Tenant, "leaky", args{"token": "hunter2", "how": "lookup"})
+	a.last(t).want(t, "lookups", "", "lookups_withheld", `"sensitive"`)
+	text(t, a.Tenant, "leaky", args{"token": "hunter2"}) // is granted the lookup, and makes none
+	for value, second := range map[string]host.Verdict{"": host.NotReplayable, "wrong": host.NotReplayable, "hunter2": host.Identical} {
+		calls := wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}, Values: args{"token": value}}, host.NotReplayable, second)
+		wantWords(t, calls[0].Reason, "sensitive value and made lookups", "were not kept", "giving the value cannot")
+		if fits := second == host.Identical; calls[0].NeedsValues || calls[0].UsedValues != fits || calls[1].NeedsValues == fits {
+			t.Errorf("with %q: %+v", value, calls)
+		}
+	}
+}
+
 func TestReplayNoticesTampering(t *testing.T) {
 	const source = echoTemplate + ` {{ lookup("echo", "a") }}`
 	a := newAudited(t, host.Limits{}, files{"echo.j2": source})

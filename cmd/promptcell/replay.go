@@ -90,7 +90,7 @@ func (r *replay) one(ctx context.Context, h *host.Host) error {
 		switch {
 		case err != nil:
 			return err
-		case call.Verdict == host.NotReplayable && len(r.Values) == 0:
+		case call.NeedsValues:
 			return fmt.Errorf("%s; sensitive values are given with --value NAME=VALUE", verdictLine(call))
 		case call.Verdict != host.Identical:
 			return errors.New(verdictLine(call))

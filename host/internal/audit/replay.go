@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -61,8 +62,9 @@ type Replayed struct {
 	// Result or Err is what the call gave this time, if it ran.
 	Result *model.Result
 	Err    error
-	// UsedValues reports that ReplayOptions.Values fit this record.
-	UsedValues bool
+	// UsedValues reports that ReplayOptions.Values fit this record, and NeedsValues that
+	// it could be replayed with other ones.
+	UsedValues, NeedsValues bool
 }
 
 // Sandbox is where calls are replayed, and the limits of its host.
@@ -188,11 +190,14 @@ func (r *replayer) replay(ctx context.Context, rec *record, out *Replayed) error
 		out.judge(NotRendered, "the call ended as %s", rec.Outcome)
 		return nil
 	}
-	if err := r.complete(rec); err != nil {
-		out.judge(NotReplayable, "%v", err)
+	// What no value can make up for is the better reason, but values that fit are still told so.
+	lacking, unfit := rec.lacks(), r.fillIn(rec)
+	out.UsedValues = unfit == nil && len(rec.Withheld) > 0
+	if _, wanted := errors.AsType[valuesError](unfit); lacking != nil || unfit != nil {
+		out.NeedsValues = wanted && lacking == nil
+		out.judge(NotReplayable, "%v", cmp.Or(lacking, unfit))
 		return nil
 	}
-	out.UsedValues = len(rec.Withheld) > 0
 	if err := r.openArchive(); err != nil {
 		return err
 	}
@@ -204,23 +209,32 @@ func (r *replayer) replay(ctx context.Context, rec *record, out *Replayed) error
 	return ctx.Err()
 }
 
-// complete puts the sensitive values into a record, or says what it still lacks.
-func (r *replayer) complete(rec *record) error {
+// lacks says what the call had that was never kept.
+func (rec *record) lacks() error {
 	switch {
 	case rec.Prompt.Manifest == "":
 		return errors.New("it was recorded without an archive")
 	case rec.LookupsWithheld == isSensitive:
-		return errors.New("it had a sensitive value, so the answers of its lookups were not kept")
+		return errors.New("it had a sensitive value and made lookups, which could hold that value and were not kept; giving the value cannot replace their answers")
 	case rec.LookupsWithheld != "":
 		return errors.New("the answers of its lookups were too large to keep")
-	case rec.Sensitive == nil:
+	}
+	return nil
+}
+
+// A valuesError is mended by giving the sensitive values that the call had.
+type valuesError struct{ error }
+
+// fillIn puts the sensitive values into a record, or says why it cannot.
+func (r *replayer) fillIn(rec *record) error {
+	if rec.Sensitive == nil {
 		return nil
 	}
 	values := map[string]string{}
 	maps.Copy(values, rec.Arguments)
 	for _, w := range rec.Withheld {
 		if values[w.Name] = r.Values[w.Name]; values[w.Name] == "" {
-			return fmt.Errorf("it needs the sensitive value of %q", w.Name)
+			return valuesError{fmt.Errorf("it needs the sensitive value of %q", w.Name)}
 		}
 	}
 	switch k, err := r.key(); {
@@ -229,7 +243,7 @@ func (r *replayer) complete(rec *record) error {
 	case k.id() != rec.Sensitive.Key:
 		return errors.New("it had a sensitive value and was recorded with another key")
 	case valuesHash(k, rec.ID, rec.Withheld, values) != rec.Sensitive.Values:
-		return errors.New("the sensitive values that were given are not the ones it had")
+		return valuesError{errors.New("the sensitive values that were given are not the ones it had")}
 	}
 	rec.Arguments = values
 	return nil
