@@ -136,3 +136,5 @@ func (t *Tenant) bound(ctx context.Context) (context.Context, context.CancelFunc
 	stop := context.AfterFunc(t.life, cancel)
 	return ctx, func() { stop(); cancel() }
 }
+
+func (t *Tenant) tags() []Tag { return t.options.Tags }
