@@ -55,8 +55,9 @@ func (t *Tenant) Content(prompt, path string) ([]byte, bool) {
 // Description 0.7.0 document in JSON.
 func (t *Tenant) Export(options ExportOptions) ([]byte, error) {
 	options.Name, options.Version = cmp.Or(options.Name, "promptcell"), cmp.Or(options.Version, t.host.version)
-	tags := make([]mcpdesc.Tag, len(t.options.Tags))
-	for i, tag := range t.options.Tags {
+	declared := t.tags()
+	tags := make([]mcpdesc.Tag, len(declared))
+	for i, tag := range declared {
 		tags[i] = mcpdesc.Tag(tag)
 	}
 	return mcpdesc.Write(options, tags, t.catalog.Load().Prompts())
