@@ -71,7 +71,7 @@ func (t *Tenant) reject(ctx context.Context, request Request, cause error) error
 
 // admit lets a call in, and holds the current version of its prompt until dismiss.
 func (t *Tenant) admit(ctx context.Context, name string, caller Caller) (*catalog.Entry, error) {
-	if err := t.awaitRate(ctx); err != nil {
+	if err := t.calls.await(ctx); err != nil {
 		return nil, err
 	}
 	if err := t.awaitFirstLoad(ctx); err != nil {
@@ -111,24 +111,6 @@ func (t *Tenant) awaitFirstLoad(ctx context.Context) error {
 		return errClosed()
 	}
 	return t.follower.unavailable()
-}
-
-// awaitRate slows a caller who is a little too fast, and refuses a flood.
-func (t *Tenant) awaitRate(ctx context.Context) error {
-	const longestWait = 100 * time.Millisecond
-	if t.limiter == nil || t.limiter.Allow() {
-		return nil
-	}
-	patience, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	if t.limiter.Wait(patience) == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return &Error{Kind: ErrOverloaded, Message: fmt.Sprintf(
-		"overloaded: the rate limit of %g calls a second is reached; try again shortly", t.options.Quota.Rate)}
 }
 
 // newWorld draws the call's time and seed. The lookups are nil for a prompt that has none.

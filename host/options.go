@@ -51,7 +51,8 @@ type Tag struct {
 type Quota struct {
 	// Rate is the calls allowed each second, and Burst how many may come at once. The default
 	// is 5,000 for both, and no bound for DefaultTenant. A call that would have to wait more
-	// than 100 ms for its turn fails with ErrOverloaded.
+	// than 100 ms for its turn fails with ErrOverloaded. Lists over HTTP have an allowance of
+	// their own at this rate, count by their size, and wait up to 10 s.
 	Rate  float64
 	Burst int
 	// Calls bounds the calls in the sandbox at once, and Queue those that wait to enter it.

@@ -72,7 +72,7 @@ func ClientWarnings(prompt *Prompt, sample *Result) []Problem {
 func (t *Tenant) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, options ServeOptions) error {
 	caller := options.StdioCaller
 	caller.Tenant = t.name
-	return endpoint.ServeStdio(ctx, servedTenant{t}, caller, in, out, t.host.endpointOptions(options))
+	return endpoint.ServeStdio(ctx, localTenant{servedTenant{t}}, caller, in, out, t.host.endpointOptions(options))
 }
 
 // Handler serves MCP's Streamable HTTP at /mcp, with /healthz, /readyz, the OAuth metadata and
@@ -143,8 +143,19 @@ type servedTenant struct{ *Tenant }
 
 func (t servedTenant) InputLimit() int64 { return t.inputLimit() }
 
+func (t servedTenant) AdmitList(ctx context.Context) error { return t.lists.await(ctx) }
+
+func (t servedTenant) ChargeList(size int) { t.lists.spend(size / listUnit) }
+
 func (t servedTenant) Idle() { t.loader.Owner.Wipe() }
 
 func (t servedTenant) Reject(ctx context.Context, request Request, cause error) error {
 	return t.reject(ctx, request, cause)
 }
+
+// localTenant lists without a limit, since whoever is on stdio started the server.
+type localTenant struct{ servedTenant }
+
+func (localTenant) AdmitList(context.Context) error { return nil }
+
+func (localTenant) ChargeList(int) {}

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/time/rate"
-
 	"github.com/promptcell/promptcell/host/internal/audit"
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/lock"
@@ -17,12 +15,12 @@ import (
 
 // Tenant is one catalog of prompts with its own limits, quota and sandbox instances.
 type Tenant struct {
-	host    *Host
-	name    string
-	options TenantOptions
-	loader  *catalog.Loader
-	limiter *rate.Limiter // nil for no bound
-	trail   *audit.Trail  // nil without auditing
+	host         *Host
+	name         string
+	options      TenantOptions
+	loader       *catalog.Loader
+	calls, lists *allowance
+	trail        *audit.Trail // nil without auditing
 	// follower is nil unless the tenant is published.
 	follower *follower
 
@@ -62,9 +60,7 @@ func newTenant(h *Host, name string, options TenantOptions) *Tenant {
 		MaxBytes:   quota.StoredBytes,
 		Trusted:    options.Trusted,
 	}
-	if quota.Rate > 0 {
-		t.limiter = rate.NewLimiter(rate.Limit(quota.Rate), quota.Burst)
-	}
+	t.calls, t.lists = quota.allowances()
 	t.life, t.end = context.WithCancel(context.Background())
 	t.users.Store(1)
 	t.catalog.Store(&catalog.Catalog{})

@@ -26,6 +26,10 @@ import (
 type Catalog interface {
 	// List returns what the caller may see, sorted by name. It waits for the first load.
 	List(context.Context, model.Caller) ([]*model.Prompt, error)
+	// AdmitList comes before a client's prompts/list, and ChargeList after it, with the reply's
+	// size in bytes. What the endpoint lists for itself passes neither.
+	AdmitList(context.Context) error
+	ChargeList(size int)
 	Render(context.Context, model.Request) (*model.Result, error)
 	// Reject records a request that is refused before Render, and returns the error to answer with.
 	Reject(context.Context, model.Request, error) error

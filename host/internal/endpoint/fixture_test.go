@@ -86,6 +86,10 @@ func (f *fixture) List(ctx context.Context, caller model.Caller) ([]*model.Promp
 	return slices.DeleteFunc(slices.Clone(f.prompts), hidden), nil
 }
 
+func (f *fixture) AdmitList(context.Context) error { return nil }
+
+func (f *fixture) ChargeList(int) {}
+
 func (f *fixture) Render(ctx context.Context, request model.Request) (*model.Result, error) {
 	f.mu.Lock()
 	f.last = request

@@ -131,6 +131,9 @@ func (c *call) list(dst []byte, encoding model.Encoding) ([]byte, error) {
 	if !ok && c.Cursor != "" {
 		return nil, invalid("invalid cursor: list again from the start")
 	}
+	if err := c.catalog.AdmitList(c.ctx); err != nil {
+		return nil, err
+	}
 	prompts, err := c.catalog.List(c.ctx, c.caller)
 	if err != nil {
 		return nil, err
@@ -144,7 +147,9 @@ func (c *call) list(dst []byte, encoding model.Encoding) ([]byte, error) {
 		page = page[:pageSize]
 		cursor = seal(page[pageSize-1].Name, "cursor", c.caller.Tenant)
 	}
-	return c.server.appendPage(dst, encoding, page, cursor)
+	reply, err := c.server.appendPage(dst, encoding, page, cursor)
+	c.catalog.ChargeList(len(reply))
+	return reply, err
 }
 
 // search returns where a name is, or would be, in a catalog's list.

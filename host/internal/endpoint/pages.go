@@ -1,6 +1,8 @@
 package endpoint
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"slices"
 	"sync"
 	"weak"
@@ -44,6 +46,27 @@ func (s *server) appendPage(dst []byte, encoding model.Encoding, prompts []*mode
 		s.pages.put(key, encodedPage{slices.Clone(prompts), slices.Clone(reply[len(dst):])})
 	}
 	return reply, err
+}
+
+// fingerprintOf stands for a whole list. It is kept as a page of no protocol, since every
+// stream asks for it when it opens and after each change.
+func (s *server) fingerprintOf(prompts []*model.Prompt) string {
+	var key pageKey
+	if len(prompts) > 0 {
+		key.first = prompts[0]
+	}
+	if page := s.pages.get(key); page.json != nil && slices.Equal(page.prompts, prompts) {
+		return string(page.json)
+	}
+	hash := sha256.New()
+	var entry []byte
+	for _, p := range prompts {
+		entry = append(append(append(append(entry[:0], p.Name...), ' '), p.Digest...), '\n')
+		hash.Write(entry)
+	}
+	fingerprint := base64.RawURLEncoding.AppendEncode(nil, hash.Sum(nil)[:sealSize])
+	s.pages.put(key, encodedPage{slices.Clone(prompts), fingerprint})
+	return string(fingerprint)
 }
 
 func (c *pageCache) get(key pageKey) (page encodedPage) {

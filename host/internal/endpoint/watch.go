@@ -2,8 +2,6 @@ package endpoint
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"time"
 )
 
@@ -86,11 +84,5 @@ func (w *watch) fingerprint(ctx context.Context) (fingerprint string, err error)
 	if err != nil {
 		return "", err
 	}
-	hash := sha256.New()
-	var entry []byte
-	for _, p := range prompts {
-		entry = append(append(append(append(entry[:0], p.Name...), ' '), p.Digest...), '\n')
-		hash.Write(entry)
-	}
-	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:sealSize]), nil
+	return w.server.fingerprintOf(prompts), nil
 }

@@ -1,0 +1,55 @@
+package host_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/promptcell/promptcell/host"
+)
+
+func TestAFloodOfListsIsRefusedAndNothingElse(t *testing.T) {
+	h := newHost(t, host.Options{Limits: patient})
+	handler := h.Handler(host.ServeOptions{Authenticate: tenantFromToken})
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	// A list of 4 MB, as 10,000 ordinary prompts give, under the lowest of rates.
+	folder := files{"a.md": "fine"}
+	for i := range 100 {
+		folder[fmt.Sprint(i, ".j2")] = "+++\n[_meta]\npadding = \"" + strings.Repeat("x", 40_000) + "\"\n+++\ntext"
+	}
+	slow := host.TenantOptions{Quota: host.Quota{Rate: 0.0001, Burst: 1}}
+	acme := addTenant(t, h, "acme", slow, folder)
+	addTenant(t, h, "globex", slow, files{"a.md": "fine"})
+	list := func(tenant string) string {
+		request := httptest.NewRequest(http.MethodPost, server.URL+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"prompts/list"}`))
+		request.Header = http.Header{"Authorization": {tenant}, "Content-Type": {"application/json"}, "Accept": {"application/json"}}
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, request)
+		return response.Body.String()
+	}
+
+	for range 9 { // each counts 123 times
+		if reply := list("acme"); len(reply) < 4_000_000 {
+			t.Fatalf("the list is %.200s", reply)
+		}
+	}
+	wantWords(t, list("acme"), "-31429", "rate limit", "lists")
+	wantWords(t, list("globex"), `"name":"a"`)
+
+	older, newer := connectMCP(t, overHTTP(server.URL+"/mcp", "acme"), "2025-11-25"), connectMCP(t, overHTTP(server.URL+"/mcp", "acme"), "2026-07-28")
+	load(t, acme, files{"a.md": "edited"})
+	older.awaitChange()
+	newer.awaitChange()
+	wantWords(t, newer.get("a", nil), "edited")
+
+	inRead, inWrite := io.Pipe()
+	outRead, outWrite := io.Pipe()
+	go func() { _ = acme.ServeStdio(t.Context(), inRead, outWrite, host.ServeOptions{}) }()
+	wantWords(t, connectMCP(t, &mcp.IOTransport{Reader: outRead, Writer: inWrite}, "2025-11-25").list(), `"name":"a"`)
+}
