@@ -383,10 +383,10 @@ func TestAuditOptionsThatCannotWorkAreRefused(t *testing.T) {
 	}
 }
 
-func TestAnArchiveThatIsMovedAwayIsMadeAgain(t *testing.T) {
+func TestAnArchiveThatIsDeletedIsMadeAgain(t *testing.T) {
 	a := newAudited(t, host.Limits{}, files{"a.md": "A"})
-	if err := os.Rename(a.log+".archive", a.log+".old"); err != nil {
-		testenv.Missing(t, "a file system that can rename a folder in use")
+	if err := os.RemoveAll(a.log + ".archive"); err != nil {
+		t.Fatal(err)
 	}
 	// The server looks for its archive every few milliseconds of calls.
 	var want []host.Verdict

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -159,6 +160,55 @@ func TestReplayAcrossRotatedFiles(t *testing.T) {
 	}
 	wantVerdicts(t, host.ReplayOptions{Files: all, Values: args{"token": "x"}}, host.Identical, host.Identical, host.Identical)
 	wantVerdicts(t, host.ReplayOptions{Files: all[:1], Values: args{"token": "x"}}, host.Identical)
+}
+
+// rotate follows docs/governance.md, with a wait for the new archive in place of its pause.
+// It returns the calls that it made.
+func (a audited) rotate(t *testing.T, suffix string) (calls int) {
+	t.Helper()
+	if err := os.Rename(a.log+".archive", a.log+suffix+".archive"); err != nil {
+		testenv.Missing(t, "a file system that can rename a folder in use")
+	}
+	for _, err := os.Stat(a.log + ".archive"); err != nil; _, err = os.Stat(a.log + ".archive") {
+		if calls++; calls > 1e6 {
+			t.Fatal("the archive is not made again")
+		}
+		text(t, a.Tenant, "a", nil)
+	}
+	if err := os.Rename(a.log, a.log+suffix); err != nil {
+		t.Fatal(err)
+	}
+	return calls
+}
+
+func TestLogsAndArchivesRotateAndExpireTogether(t *testing.T) {
+	a := newAudited(t, host.Limits{}, nil)
+	var calls []int
+	for week := range 3 {
+		load(t, a.Tenant, files{"a.md": fmt.Sprint("week ", week), "leaky.j2": leakyTemplate})
+		text(t, a.Tenant, "leaky", args{"token": "x"})
+		calls = append(calls, 1+a.rotate(t, fmt.Sprint("-", week)))
+	}
+	testenv.Write(t, a.log+"-9.archive", []byte("no archive"))
+	testenv.Write(t, filepath.Join(filepath.Dir(a.log), "a.key"), bytes.Repeat([]byte("k"), 32))
+	for week := range calls {
+		left := 0
+		for _, n := range calls[week:] {
+			left += n
+		}
+		all, _ := filepath.Glob(a.log + "*")
+		wantVerdicts(t, host.ReplayOptions{Files: all, Values: args{"token": "x"}}, slices.Repeat([]host.Verdict{host.Identical}, left)...)
+		if _, err := host.VerifyAudit(t.Context(), all, ""); err != nil {
+			t.Error(err)
+		}
+		old := fmt.Sprint(a.log, "-", week)
+		if err := errors.Join(os.Remove(old), os.RemoveAll(old+".archive")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := os.Stat(a.log + ".archive/" + hexDigest([]byte("week 0"))); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a version that no record needs is still kept: %v", err)
+	}
 }
 
 func TestASinksRecordsReplayWithItsArchiveAndKey(t *testing.T) {

@@ -59,6 +59,25 @@ func readKey(path string) (key, error) {
 	return line, nil
 }
 
+// findKeys returns, by id, the given key or else those beside the logs. The map is never nil.
+func findKeys(given key, logs []string) (map[string]key, error) {
+	if given != nil {
+		return map[string]key{given.id(): given}, nil
+	}
+	keys := map[string]key{}
+	paths, err := companions(logs, keySuffix)
+	for _, path := range paths {
+		var k key
+		if k, err = readKey(path); err == nil {
+			keys[k.id()] = k
+		}
+	}
+	if len(keys) > 0 {
+		return keys, nil
+	}
+	return keys, err
+}
+
 // id names the key in records, so that a wrong key is not taken for a wrong result.
 func (k key) id() string { return hex.EncodeToString(k.hash("key", "").Sum(nil)[:8]) }
 

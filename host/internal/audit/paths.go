@@ -58,30 +58,25 @@ func LogFiles(paths []string) ([]string, error) {
 	return logs, nil
 }
 
-// companion finds what lies beside a log under its name and a suffix. A rotated log has a
-// longer name than its companions, so the one whose name shares the most with it is taken.
-func companion(log, suffix string) (string, error) {
-	log = place.Resolve(log)
-	dir, name := filepath.Split(log)
-	if _, err := os.Stat(log + suffix); err == nil {
-		return log + suffix, nil
-	}
-	entries, _ := os.ReadDir(dir) // with none, the error below says what to do
-	best, most := "", -1
-	for _, entry := range entries {
-		if stem, ok := strings.CutSuffix(entry.Name(), suffix); ok && sharedPrefix(stem, name) > most {
-			best, most = entry.Name(), sharedPrefix(stem, name)
+// companions finds all that has a suffix in the folders of logs. Names say little once they
+// are rotated, and need not: an archive's content is known by its digest, and a key by its id.
+func companions(logs []string, suffix string) (found []string, err error) {
+	searched := map[string]bool{}
+	for _, log := range logs {
+		dir := filepath.Dir(place.Resolve(log))
+		if searched[dir] {
+			continue
+		}
+		searched[dir] = true
+		entries, _ := os.ReadDir(dir) // with none, the error below says what to do
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), suffix) {
+				found = append(found, filepath.Join(dir, entry.Name()))
+			}
 		}
 	}
-	if best == "" {
-		return "", fmt.Errorf("there is no %s, nor another *%s beside it", log+suffix, suffix)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("there is no *%s beside %s", suffix, logs[0])
 	}
-	return filepath.Join(dir, best), nil
-}
-
-func sharedPrefix(a, b string) (n int) {
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
+	return found, nil
 }

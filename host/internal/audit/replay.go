@@ -29,7 +29,8 @@ type ReplayOptions struct {
 	ID string
 	// Values stand in for the sensitive ones, by argument name, in the records they fit.
 	Values map[string]string
-	// Archive and Key are as when the log was written. By default they are found beside it.
+	// Archive and Key are as when the log was written. By default, all that lie beside
+	// the Files are used.
 	Archive string
 	Key     []byte
 	// KeyFile, if set, is a file whose first line is the Key.
@@ -124,8 +125,9 @@ type replayer struct {
 	ReplayOptions
 	in    Sandbox
 	owner *sandbox.Owner
-	// The archive and the key are opened for the first record that needs them.
+	// The archives and the keys are opened for the first record that needs them.
 	restorer *archive.Restorer
+	keys     map[string]key // by id
 	keyErr   error
 }
 
@@ -237,10 +239,10 @@ func (r *replayer) fillIn(rec *record) error {
 			return valuesError{fmt.Errorf("it needs the sensitive value of %q", w.Name)}
 		}
 	}
-	switch k, err := r.key(); {
+	switch k, err := r.key(rec.Sensitive.Key); {
 	case err != nil:
 		return fmt.Errorf("it had a sensitive value and needs the log's key: %w", err)
-	case k.id() != rec.Sensitive.Key:
+	case k == nil:
 		return errors.New("it had a sensitive value and was recorded with another key")
 	case valuesHash(k, rec.ID, rec.Withheld, values) != rec.Sensitive.Values:
 		return valuesError{errors.New("the sensitive values that were given are not the ones it had")}
@@ -249,26 +251,25 @@ func (r *replayer) fillIn(rec *record) error {
 	return nil
 }
 
-func (r *replayer) key() (key, error) {
-	if r.Key == nil && r.keyErr == nil {
-		var path string
-		if path, r.keyErr = companion(r.Files[0], keySuffix); r.keyErr == nil {
-			r.Key, r.keyErr = readKey(path)
-		}
+// key returns nil if there are keys and none has the id.
+func (r *replayer) key(id string) (key, error) {
+	if r.keys == nil {
+		r.keys, r.keyErr = findKeys(r.Key, r.Files)
 	}
-	return r.Key, r.keyErr
+	return r.keys[id], r.keyErr
 }
 
 func (r *replayer) openArchive() (err error) {
 	if r.restorer != nil {
 		return nil
 	}
+	dirs := []string{r.Archive}
 	if r.Archive == "" {
-		if r.Archive, err = companion(r.Files[0], archiveSuffix); err != nil {
+		if dirs, err = companions(r.Files, archiveSuffix); err != nil {
 			return fmt.Errorf("cannot find the log's archive: %w", err)
 		}
 	}
-	r.restorer, err = archive.NewRestorer(r.Archive, r.owner, r.in.Engine, r.in.Limits)
+	r.restorer, err = archive.NewRestorer(dirs, r.owner, r.in.Engine, r.in.Limits)
 	return err
 }
 
@@ -294,7 +295,7 @@ func (r *replayer) run(ctx context.Context, rec *record, out *Replayed) error {
 	}
 	var k key
 	if rec.Sensitive != nil {
-		k = r.Key
+		k = r.keys[rec.Sensitive.Key]
 	}
 	if out.Result != nil && resultHash(out.Result, k, rec.ID, nil) != rec.Result.Hash {
 		return errors.Join(errors.New("the messages differ from those that were sent"), lookups.check())

@@ -1,9 +1,9 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/promptcell/promptcell/host/internal/audit/archive"
 	"github.com/promptcell/promptcell/host/internal/catalog"
 )
 
@@ -87,20 +88,23 @@ func (t *Trail) record(ctx context.Context, next *catalog.Catalog) error {
 }
 
 func (t *Trail) keepAll(c *catalog.Catalog) (subjects, error) {
-	edition, err := t.edition()
-	if err != nil {
-		return nil, err
+	if t.closed {
+		return nil, fs.ErrClosed
 	}
 	all := make(subjects, len(c.Prompts()))
-	var group errgroup.Group
-	group.SetLimit(archivers)
 	for _, p := range c.Prompts() {
-		s := t.subjectOf(c.Entry(p.Name))
-		if all[p.Name] = s; !s.isKept(edition) {
-			group.Go(func() error { return s.keep(edition, t.engine) })
-		}
+		all[p.Name] = t.subjectOf(c.Entry(p.Name))
 	}
-	return all, cmp.Or(group.Wait(), edition.Sync())
+	return all, t.archive.Fill(func(edition *archive.Edition) error {
+		var group errgroup.Group
+		group.SetLimit(archivers)
+		for _, s := range all {
+			if !s.isKept(edition) {
+				group.Go(func() error { return s.keep(edition, t.engine) })
+			}
+		}
+		return group.Wait()
+	})
 }
 
 // subjectOf makes a new subject for an entry of another catalog than the recorded one.
@@ -119,7 +123,7 @@ func (t *Trail) archived(entry *catalog.Entry) ([]byte, error) {
 	}
 	s := t.subjectOf(entry)
 	if !s.isKept(edition) {
-		if err := cmp.Or(s.keep(edition, t.engine), edition.Sync()); err != nil {
+		if err := t.archive.Fill(func(edition *archive.Edition) error { return s.keep(edition, t.engine) }); err != nil {
 			return nil, err
 		}
 	}

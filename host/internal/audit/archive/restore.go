@@ -2,7 +2,9 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,7 +32,7 @@ const (
 // against its digest, and every module but this program's own engine is compiled as any
 // plugin is. It is not safe for concurrent use.
 type Restorer struct {
-	dir    string
+	dirs   []string
 	owner  *sandbox.Owner
 	engine sandbox.Source
 	// ceiling is the most that a manifest's limits may ask for.
@@ -47,24 +49,57 @@ type restored struct {
 	err     error
 }
 
-// NewRestorer reads the archive in dir. A prompt gets the limits it had, up to a minute,
-// 1 GiB of memory and 256 MiB of input and output, or those of allowed that are higher.
-func NewRestorer(dir string, owner *sandbox.Owner, engine sandbox.Source, allowed model.Limits) (*Restorer, error) {
-	marker, err := private.Read(filepath.Join(dir, markerName), 64)
-	if err == nil {
-		err = checkMarker(bytes.NewReader(marker))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the archive %s: %w", dir, err)
+// NewRestorer takes content from whichever of dirs has it, and needs one to be an archive.
+// A prompt gets the limits it had, up to a minute, 1 GiB of memory and 256 MiB of input and
+// output, or those of allowed that are higher.
+func NewRestorer(dirs []string, owner *sandbox.Owner, engine sandbox.Source, allowed model.Limits) (*Restorer, error) {
+	var unusable error
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		err := checkArchive(dir)
+		unusable = cmp.Or(unusable, err)
+		return err != nil
+	})
+	if len(dirs) == 0 {
+		return nil, unusable
 	}
 	return &Restorer{
-		dir: dir, owner: owner, engine: engine,
+		dirs: dirs, owner: owner, engine: engine,
 		ceiling: model.Limits{
 			Time: max(allowed.Time, time.Minute), Memory: max(allowed.Memory, 1<<30),
 			Input: max(allowed.Input, 256<<20), Output: max(allowed.Output, 256<<20),
 		},
 		loaders: map[string]*catalog.Loader{}, restored: map[string]restored{},
 	}, nil
+}
+
+func checkArchive(dir string) error {
+	marker, err := private.Read(filepath.Join(dir, markerName), 64)
+	if err == nil {
+		err = checkMarker(bytes.NewReader(marker))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot open the archive %s: %w", dir, err)
+	}
+	return nil
+}
+
+// read names a damaged copy rather than a missing one.
+func (r *Restorer) read(sum [sha256.Size]byte, limit int64) ([]byte, error) {
+	var damaged error
+	for _, dir := range r.dirs {
+		data, err := read(dir, sum, limit)
+		if err == nil {
+			return data, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			damaged = err
+		}
+	}
+	where := r.dirs[0]
+	if len(r.dirs) > 1 {
+		where = fmt.Sprintf("any of the %d archives beside the log", len(r.dirs))
+	}
+	return nil, cmp.Or(damaged, fmt.Errorf("%x is not in %s", sum, where))
 }
 
 // Restore returns the prompt that a manifest describes. It can be called until the next Restore.
@@ -150,7 +185,7 @@ func (r *Restorer) loaderFor(engineDigest string) (*catalog.Loader, error) {
 		if err != nil {
 			return nil, err
 		}
-		loader.Engine = sandbox.Source{Digest: sum, Bytes: func() ([]byte, error) { return read(r.dir, sum, maxHeld) }}
+		loader.Engine = sandbox.Source{Digest: sum, Bytes: func() ([]byte, error) { return r.read(sum, maxHeld) }}
 	}
 	r.loaders[engineDigest] = loader
 	return loader, nil
@@ -161,7 +196,7 @@ func (r *Restorer) file(path, contentDigest string, limit int64) (*folder.File, 
 	if err != nil {
 		return nil, err
 	}
-	data, err := read(r.dir, sum, limit)
+	data, err := r.read(sum, limit)
 	if err != nil {
 		return nil, fmt.Errorf("the archive is incomplete or damaged: %w", err)
 	}

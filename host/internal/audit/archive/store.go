@@ -56,11 +56,35 @@ func Open(dir string) (*Store, error) {
 }
 
 // Current returns the same Edition for as long as what was kept in it is still there.
-func (s *Store) Current() (edition *Edition, err error) {
+func (s *Store) Current() (*Edition, error) { return s.edition(checkEvery) }
+
+// Fill has keep store content, and makes that last. If the folder is rotated meanwhile, it
+// starts over, so that no call fails for that and no prompt is split between two archives.
+// A nil Store gives keep a nil Edition.
+func (s *Store) Fill(keep func(*Edition) error) (err error) {
+	if s == nil {
+		return keep(nil)
+	}
+	const attempts = 3
+	for range attempts {
+		var edition *Edition
+		if edition, err = s.edition(0); err != nil {
+			continue
+		}
+		err = cmp.Or(keep(edition), durable.SyncDir(s.dir))
+		if _, current := edition.marker.Current(); current {
+			break
+		}
+	}
+	return err
+}
+
+// edition looks at the folder unless it did so within trust.
+func (s *Store) edition(trust time.Duration) (edition *Edition, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current != nil {
-		if time.Since(s.checked) < checkEvery {
+		if time.Since(s.checked) < trust {
 			return s.current, nil
 		}
 		if _, current := s.current.marker.Current(); !current {
@@ -136,14 +160,6 @@ func (e *Edition) put(sum [sha256.Size]byte, content func() ([]byte, error)) err
 		return err
 	}))
 	return once.(func() error)()
-}
-
-// Sync makes the names of what was kept survive a power cut, as the content already does.
-func (e *Edition) Sync() error {
-	if e == nil {
-		return nil
-	}
-	return durable.SyncDir(e.dir)
 }
 
 func pathOf(dir string, sum [sha256.Size]byte) string {
