@@ -18,7 +18,7 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener, config *tls.
 	defer listener.Close()
 	var silent silentConns
 	server := &http.Server{
-		Handler: h, TLSConfig: config.Clone(), ConnState: silent.track,
+		Handler: h, TLSConfig: config.Clone(), ConnState: silent.track, ConnContext: withConn,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferTime, WriteTimeout: 10 * transferTime,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(h.logger.Handler(), slog.LevelDebug), // mostly failed TLS handshakes
@@ -28,7 +28,7 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener, config *tls.
 		if config != nil {
 			failed <- server.ServeTLS(listener, "", "")
 		} else {
-			failed <- server.Serve(listener)
+			failed <- server.Serve(gatheringListener{listener})
 		}
 	}()
 	select {

@@ -170,5 +170,5 @@ func (x *exchange) write(status int, body []byte) {
 	}
 	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(transferTime)) // not every writer has deadlines
 	x.w.WriteHeader(status)
-	_, _ = x.w.Write(body) // if this fails the client is gone
+	writeWhole(x.w, x.r, body)
 }
