@@ -27,9 +27,9 @@ func TestExtismKernelCannotBeMisused(t *testing.T) {
 			"unallocated_output": {Kind: sandbox.ErrTrap, Detail: "its output is not in memory that it allocated"},
 			"exit":               {Kind: sandbox.ErrTrap, Detail: "exit status 0"},
 			"status":             {Kind: sandbox.ErrTrap, Detail: "status returned 1"},
-			"large_output":       {Kind: sandbox.ErrOutputLimit, Detail: "8MiB"},
-			"hog":                {Kind: sandbox.ErrMemoryLimit, Detail: "64MiB"},
-			"giant":              {Kind: sandbox.ErrMemoryLimit, Detail: "64MiB"},
+			"large_output":       {Kind: sandbox.ErrOutputLimit, Detail: "8 MiB"},
+			"hog":                {Kind: sandbox.ErrMemoryLimit, Detail: "64 MiB"},
+			"giant":              {Kind: sandbox.ErrMemoryLimit, Detail: "64 MiB"},
 		} {
 			if _, got := wantFailure(t, m, request(export, ""), want.Kind); got.Detail != want.Detail {
 				t.Errorf("%s gave %v; want %s", export, got, want.Detail)
@@ -69,7 +69,7 @@ func TestExtismGoPlugin(t *testing.T) {
 		t.Errorf("an HTTP request gave %v", failure)
 	}
 	wantFailure(t, m, request("hog", ""), sandbox.ErrMemoryLimit)
-	if _, failure := wantFailure(t, m, request("hoard", ""), sandbox.ErrMemoryLimit); failure.Detail != "1MiB of variables" {
+	if _, failure := wantFailure(t, m, request("hoard", ""), sandbox.ErrMemoryLimit); failure.Detail != "1 MiB of variables" {
 		t.Errorf("hoarding variables gave %v", failure)
 	}
 }

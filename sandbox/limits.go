@@ -47,9 +47,9 @@ func (l Limits) orDefaults() Limits {
 func formatSize(n int64) string {
 	switch {
 	case n >= mib && n%mib == 0:
-		return strconv.FormatInt(n/mib, 10) + "MiB"
+		return strconv.FormatInt(n/mib, 10) + " MiB"
 	case n >= kib && n%kib == 0:
-		return strconv.FormatInt(n/kib, 10) + "KiB"
+		return strconv.FormatInt(n/kib, 10) + " KiB"
 	default:
 		return strconv.FormatInt(n, 10) + " bytes"
 	}

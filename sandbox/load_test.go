@@ -29,7 +29,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		`(import "promptcell:v1" "read" (func (param i64)))`:                             "with the wrong type",
 		`(import "promptcell:sandbox" "check" (func))`:                                   "promptcell:sandbox",
 		`(func (export "_start"))`:                                                       "it is a command, which runs once and exits; build it as a reactor",
-		`(memory 1025)`:                                                                  "memory limit exceeded: 64MiB",
+		`(memory 1025)`:                                                                  "memory limit exceeded: 64 MiB",
 		`(memory 1) (data (i32.const 65535) "ab")`:                                       "data",
 		`(func (export "_initialize") (unreachable))`:                                    "it failed to initialise: module failed: unreachable",
 		`(func $f (call $f)) (start $f)`:                                                 "it failed to initialise: stack limit exceeded",
@@ -127,7 +127,7 @@ func TestOwnersShareCodeButNotInstances(t *testing.T) {
 func TestSharedSnapshotKeepsToEachOwnersLimit(t *testing.T) {
 	rt := newRuntime(t, 0)
 	load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
-	_ = wantRefusal(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"), sandbox.Limits{Memory: 1 << 20}, "memory limit exceeded: 1MiB")
+	_ = wantRefusal(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"), sandbox.Limits{Memory: 1 << 20}, "memory limit exceeded: 1 MiB")
 }
 
 func TestOneOwnersCompilesDoNotHoldUpAnothers(t *testing.T) {
