@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/promptcell/promptcell/host/internal/model"
+	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -82,12 +83,39 @@ func leadingPairs(prompt *model.Prompt, text string) (pairs map[string]string, r
 	pairs = map[string]string{}
 	for {
 		name, after, found := strings.Cut(text, "=")
+		if prompt.Argument(name) == nil && secretAhead(prompt, text) {
+			// As free text the secret would reach the model and the audit log. This fails the call.
+			pairs[name] = after
+			return pairs, ""
+		}
 		if _, repeated := pairs[name]; !found || repeated || prompt.Argument(name) == nil || name == mainArgument(prompt).Name {
 			return pairs, text
 		}
 		pairs[name], after = cutValue(after)
 		text = strings.TrimLeftFunc(after, unicode.IsSpace)
 	}
+}
+
+// secretAhead reports whether one of the pairs that text starts with names, or nearly
+// names, a sensitive argument.
+func secretAhead(prompt *model.Prompt, text string) bool {
+	var sensitive []string
+	for _, a := range prompt.Arguments {
+		if a.Sensitive && a.Name != mainArgument(prompt).Name {
+			sensitive = append(sensitive, a.Name)
+		}
+	}
+	for i := 0; i < len(prompt.Arguments) && sensitive != nil; i++ {
+		name, after, found := strings.Cut(text, "=")
+		if !found || strings.ContainsFunc(strings.TrimSpace(name), unicode.IsSpace) {
+			break
+		}
+		if spell.Hint(strings.TrimSpace(name), sensitive) != "" {
+			return true
+		}
+		_, text = cutValue(after)
+	}
+	return false
 }
 
 func cutValue(text string) (value, rest string) {

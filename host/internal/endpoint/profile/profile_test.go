@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -80,6 +81,25 @@ func TestUnpack(t *testing.T) {
 	}
 	if given := map[string]string{"code": "focus=a", "focus": "b"}; !maps.Equal(Unpack(review(), given), given) {
 		t.Error("separate arguments were unpacked")
+	}
+}
+
+func TestAMistypedPairDoesNotTurnASecretIntoText(t *testing.T) {
+	prompt := withArguments(wire.Argument{Name: "code"}, wire.Argument{Name: "language"}, wire.Argument{Name: "token", Sensitive: true})
+	for typed, unknown := range map[string]string{
+		"tokn=hunter2 a":              "tokn",
+		"language=go TOKEN=hunter2 a": "TOKEN",
+		"langauge= token=hunter2 a":   "langauge",
+		" token=hunter2 a":            " token",
+		"token = hunter2":             "token ",
+		"token=hunter2 x=1":           "",
+		"let token=next()":            "",
+	} {
+		got := Unpack(prompt, map[string]string{"code": typed})
+		failure := cmp.Or(prompt.CheckPresence(got), new(wire.Failure))
+		if failure.Argument != unknown || strings.Contains(got["code"]+failure.Message, "hunter2") {
+			t.Errorf("%q: got %q and %+v", typed, got, failure)
+		}
 	}
 }
 
