@@ -141,12 +141,26 @@ func describe(p *model.Prompt) (prompt, error) {
 
 // escapeURI encodes what browsers accept in a URI and the schema does not, as in an inline SVG.
 func escapeURI(uri string) string {
+	hostEnd, fragment := 0, strings.IndexByte(uri, '#')
+	if scheme, rest, found := strings.Cut(uri, ":"); found && strings.HasPrefix(rest, "//") {
+		hostEnd = len(scheme+"://") + strings.IndexAny(rest[2:]+"/", "/?#")
+	}
 	var out strings.Builder
-	for _, b := range []byte(uri) {
-		if b <= ' ' || b >= 0x7f || strings.IndexByte("\"<>\\^`{|}", b) >= 0 {
-			fmt.Fprintf(&out, "%%%02X", b)
-		} else {
+	for i, b := range []byte(uri) {
+		allowed := b > ' ' && b < 0x7f && strings.IndexByte("\"<>\\^`{|}", b) < 0
+		switch b {
+		case '[', ']':
+			allowed = i < hostEnd
+		case '#':
+			allowed = i == fragment
+		case '%':
+			_, err := url.PathUnescape(uri[i:min(i+3, len(uri))])
+			allowed = err == nil
+		}
+		if allowed {
 			out.WriteByte(b)
+		} else {
+			fmt.Fprintf(&out, "%%%02X", b)
 		}
 	}
 	return out.String()
