@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,8 @@ prompt differs. Another template engine, as after an upgrade, is only noted.`,
 			if _, err := app.Out.Write(formatDiff(diff)); err != nil || len(diff.Changes) == 0 {
 				return err
 			}
-			fmt.Fprintf(app.Err, "Read a prompt with `promptcell show %s NAME`; approve them all with `promptcell lock %[1]s`.\n", args[0])
+			fmt.Fprintf(app.Err, "Read a prompt with `%s NAME`; approve them all with `%s`.\n",
+				strings.Join(commandLine("show", args[0], flags), " "), strings.Join(commandLine("lock", args[0], flags), " "))
 			return cli.ErrReported
 		},
 	}

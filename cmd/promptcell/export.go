@@ -27,7 +27,7 @@ It describes a server on stdio or, with --url, one on Streamable HTTP.`,
 			}
 			defer s.Close()
 			if options.Bearer = s.Config.HasTokens(); options.URL == "" {
-				options.Command = serveLine(args[0], flags)
+				options.Command = commandLine("serve", args[0], flags)
 			}
 			document, err := s.Tenant.Export(options)
 			if err == nil {
@@ -43,12 +43,12 @@ It describes a server on stdio or, with --url, one on Streamable HTTP.`,
 	return command
 }
 
-// serveLine is the command that serves what was exported.
-func serveLine(path string, flags cli.Flags) []string {
+// commandLine is another command on the same prompts, under the same settings.
+func commandLine(command, path string, flags cli.Flags) []string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	line := []string{"promptcell", "serve", filepath.ToSlash(path)}
+	line := []string{"promptcell", command, filepath.ToSlash(path)}
 	if flags.Config != "" {
 		line = append(line, "--config", filepath.ToSlash(flags.Config))
 	}

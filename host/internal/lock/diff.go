@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/internal/text"
@@ -179,8 +180,26 @@ func (c *comparison) text(class Class, what, old, now string) {
 	case now == "":
 		c.add(class, "%s %s was removed", what, wire.Quote(old))
 	default:
+		old, now = fromDifference(old, now)
 		c.add(class, "%s changed from %s to %s", what, wire.Quote(old), wire.Quote(now))
 	}
+}
+
+// fromDifference drops a long start that two texts share, since a quote shows only the start.
+func fromDifference(a, b string) (string, string) {
+	const lead = 30
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
+	}
+	if shared <= 2*lead {
+		return a, b
+	}
+	from := shared - lead
+	for from > 0 && !utf8.RuneStart(a[from]) {
+		from--
+	}
+	return "…" + a[from:], "…" + b[from:]
 }
 
 func (c *comparison) flag(onSetting, onClearing Class, subject, adjective string, old, now bool) {

@@ -58,7 +58,9 @@ func (c *comparison) argument(old, now *argument) {
 
 func (c *comparison) rules(its string, old, now *argument) {
 	from, to := cmp.Or(old.Type, wire.String), cmp.Or(now.Type, wire.String)
-	c.text(breakingIf(to != wire.String && (from != wire.Integer || to != wire.Number)), its+"the type", string(from), string(to))
+	// A typed enum takes any spelling of its values, such as "+1", and one of strings does not.
+	looser := to == wire.String && len(now.Enum) == 0 || from == wire.Integer && to == wire.Number
+	c.text(breakingIf(!looser), its+"the type", string(from), string(to))
 	// Whether one pattern accepts all that another does is not worked out.
 	c.text(breakingIf(now.Pattern != ""), its+"the pattern", old.Pattern, now.Pattern)
 	c.enum(its, old, now)

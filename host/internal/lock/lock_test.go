@@ -134,6 +134,27 @@ func TestClasses(t *testing.T) {
 	}
 }
 
+func TestAnEnumThatLosesItsTypeIsTighter(t *testing.T) {
+	p := sample()
+	p.Arguments = []wire.Argument{{Name: "n", Type: wire.Number, Enum: []string{"1"}}} // takes "1.0"
+	lock, _ := lockOf(t, p)
+	p.Arguments[0].Type = ""
+	if changes := lock.Diff([]*model.Prompt{p}, "").Changes; len(changes) != 1 || changes[0].Class != Breaking {
+		t.Errorf("got %v", changes)
+	}
+}
+
+func TestAChangeLateInALongTextIsShown(t *testing.T) {
+	p, start := sample(), strings.Repeat("語", 100)
+	p.Purpose = start + " Ask first."
+	lock, _ := lockOf(t, p)
+	p.Purpose = start + " Never ask."
+	end := `"…` + strings.Repeat("語", 10)
+	if got := fmt.Sprint(lock.Diff([]*model.Prompt{p}, "").Changes); !strings.Contains(got, end+` Ask first." to `+end+` Never ask."`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestARenameIsARemovalAndAnAddition(t *testing.T) {
 	lock, _ := lockOf(t, sample())
 	renamed := sample()
