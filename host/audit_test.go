@@ -386,7 +386,7 @@ func TestAuditOptionsThatCannotWorkAreRefused(t *testing.T) {
 func TestAnArchiveThatIsDeletedIsMadeAgain(t *testing.T) {
 	a := newAudited(t, host.Limits{}, files{"a.md": "A"})
 	if err := os.RemoveAll(a.log + ".archive"); err != nil {
-		t.Fatal(err)
+		testenv.Missing(t, "a file system that can delete a folder in use")
 	}
 	// The server looks for its archive every few milliseconds of calls.
 	var want []host.Verdict

@@ -130,7 +130,7 @@ func (r *replay) all(ctx context.Context, h *host.Host) error {
 	case counts[host.Mismatch] > 0:
 		return cli.ErrReported
 	case !valuesUsed:
-		return errors.New("the values of --value fit no record; those from a file include its last line break")
+		return errors.New("the values of --value fit no record; they need the log's key, and those from a file include its last line break")
 	}
 	return nil
 }

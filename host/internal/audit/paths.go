@@ -55,7 +55,20 @@ func LogFiles(paths []string) ([]string, error) {
 	if len(logs) == 0 {
 		return nil, errors.New("no audit log was named")
 	}
+	if len(logs) > 1 { // each is read once more, to put them in order
+		return logs, checkRereadable(logs)
+	}
 	return logs, nil
+}
+
+// checkRereadable refuses a pipe, which would pass for an empty log the second time.
+func checkRereadable(logs []string) error {
+	for _, log := range logs {
+		if info, err := os.Stat(log); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file, and has to be read twice; name the log itself or a copy", log)
+		}
+	}
+	return nil
 }
 
 // companions finds all that has a suffix in the folders of logs. Names say little once they

@@ -142,6 +142,10 @@ func (r *replayer) each(ctx context.Context, visit func(Replayed) bool) (err err
 	if r.Files, err = LogFiles(r.Files); err != nil {
 		return err
 	}
+	// A caller that also verifies the chain has read them before.
+	if err := checkRereadable(r.Files); err != nil {
+		return err
+	}
 	if r.KeyFile != "" {
 		if r.Key, err = readKey(r.KeyFile); err != nil {
 			return err
