@@ -136,14 +136,15 @@ func (j job) compileMeasured(ctx context.Context, wasm []byte) (*admit.Module, [
 }
 
 // judge compares the frames that a module counts with the real ones. Counting
-// too much is safe, but an interpreter's huge main function would then let its
-// scripts recurse very little; that is worth fixing when compiling is quick.
+// too much is safe, but a parser's or interpreter's large function could then
+// recurse very little. The quicker the compile, the smaller a frame is worth another.
 func judge(module *admit.Module, frames []uint32) (short, wasteful bool) {
-	const quickCode = 2 << 20
+	const smallFrame, codePerFrameByte = 2 << 10, 64
+	worthMeasuring := uint32(max(smallFrame, len(module.Code)/codePerFrameByte))
 	for i, size := range frames {
 		counted := module.Frames[i]
 		short = short || size > counted
-		wasteful = wasteful || counted == admit.MaxEstimate && size < counted/2 && len(module.Code) < quickCode
+		wasteful = wasteful || counted >= worthMeasuring && size < counted/2
 	}
 	return short, wasteful
 }

@@ -45,10 +45,15 @@ func TestNativeStackStaysWithinItsAllowance(t *testing.T) {
 
 func TestLargeFunctionWithSmallFrameMayRecurseDeeply(t *testing.T) {
 	t.Parallel()
-	wasm := wt.Function([]byte{0}, bytes.Repeat([]byte{0x23, 0, 0x24, 0}, 20_000), []byte{0x10, 0})
-	module, _, err := job{Dir: t.TempDir()}.compileMeasured(t.Context(), wasm)
-	if err != nil || module.Frames[0] > 2000 {
-		t.Errorf("got %v for frames %v", err, module)
+	for _, steps := range []int{1_000, 5_000, 15_000, 20_000} {
+		wasm := wt.Function([]byte{0}, bytes.Repeat([]byte{0x23, 0, 0x24, 0}, steps), []byte{0x10, 0})
+		module, _, err := job{Dir: t.TempDir()}.compileMeasured(t.Context(), wasm)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if depth := admit.MaxStack / module.Frames[0]; depth < 2000 {
+			t.Errorf("a function of %d steps may recurse %d deep", steps, depth)
+		}
 	}
 }
 
