@@ -86,18 +86,20 @@ func TestParkedCallsEndOnTime(t *testing.T) {
 	wantOnTime(t, func() time.Duration {
 		call := request("spin", "")
 		call.Limits.Time = 200 * time.Millisecond
-		deadline := time.Now().Add(call.Limits.Time)
+		elapsed := make([]time.Duration, 32) // each on its own clock, which making an instance does not advance
 		var callers sync.WaitGroup
-		for range 32 {
+		for i := range elapsed {
 			callers.Go(func() {
+				result, err := m.Call(t.Context(), call)
+				elapsed[i] = result.Elapsed
 				// One that never got a first turn is not to blame.
-				if _, err := m.Call(t.Context(), call); !errors.Is(err, sandbox.ErrTimeLimit) && !errors.Is(err, sandbox.ErrOverloaded) {
+				if !errors.Is(err, sandbox.ErrTimeLimit) && !errors.Is(err, sandbox.ErrOverloaded) {
 					t.Errorf("got %v", err)
 				}
 			})
 		}
 		callers.Wait()
-		return time.Since(deadline)
+		return slices.Max(elapsed) - call.Limits.Time
 	})
 }
 
