@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/promptcell/promptcell/sandbox"
+	wt "github.com/promptcell/promptcell/sandbox/internal/wasmtest"
 )
 
 func wantWithin(t testing.TB, rt *sandbox.Runtime, budget int64) {
@@ -69,6 +70,22 @@ func TestCodeIsEvictedAndReloaded(t *testing.T) {
 		if s := rt.Stats(); s.Evictions == before || s.Instances != 1 {
 			t.Errorf("the runtime has %+v", s)
 		}
+	}
+}
+
+func TestPassiveDataCostsAFewTimesItsSize(t *testing.T) {
+	const size = 4 << 20
+	wasm := wt.Module(
+		wt.Section(wt.Types, wt.Repeated(1, 0x60, 0, 0)),
+		wt.Section(wt.Functions, wt.Repeated(1, 0)),
+		wt.Section(wt.DataCount, wt.Uint(1)),
+		wt.Section(wt.Code, wt.Vector(wt.Sized([]byte{0, 0xfc, 9, 0, 0x0b}))), // data.drop keeps the segment in use
+		wt.Section(wt.Data, []byte{1, 1}, wt.Repeated(size, 'x')),
+	)
+	rt := newRuntime(t, 6*size)
+	load(t, rt.NewOwner(sandbox.Share{}), wasm)
+	if s := rt.Stats(); s.Memory < 2*size {
+		t.Errorf("the runtime has %+v", s)
 	}
 }
 

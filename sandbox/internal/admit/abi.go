@@ -2,7 +2,7 @@ package admit
 
 // Version changes whenever the same input is rewritten differently, which
 // retires cached code.
-const Version = 3
+const Version = 5
 
 // The functions that every admitted module imports.
 const (
@@ -41,8 +41,9 @@ const (
 	// GrowSlot is the last slot that ExportRestore gets.
 	GrowSlot = -1
 	// Fuel is the work allowed between two calls of ImportCheck. One unit is
-	// one simple instruction.
-	Fuel = 1 << 20
+	// one simple instruction. The slowest use of it is to fault in a new page
+	// with every store.
+	Fuel = 1 << 18
 	// StackStep is the call stack's allowance in a new or restored instance.
 	StackStep = 64 << 10
 	// MaxStack is the most allowance that the host grants. The native stack can

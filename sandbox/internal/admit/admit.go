@@ -43,13 +43,14 @@ type Segment struct {
 type Info struct {
 	Imports, Exports []Extern
 	// Memory is nil unless the module defines its own.
-	Memory   *Memory
-	HasStart bool
+	Memory *Memory
 	// Slots is the number of values that ExportSave puts, numbered from 0.
 	Slots int
 	// InstanceBytes estimates the most that an instance holds on the Go heap,
 	// apart from its memory and call stack.
 	InstanceBytes int
+	// PassiveBytes is the size of the passive data, which stays in Skeleton.
+	PassiveBytes int
 }
 
 // Extern is an import or an export. Only imports have a Module, and only

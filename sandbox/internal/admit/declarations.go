@@ -50,7 +50,8 @@ func (m *module) readImports(r *reader) {
 			sig := m.types[m.readFunction(r)]
 			extern.Params, extern.Results = sig.params, sig.results
 		case api.ExternTypeTable:
-			m.readTable(r)
+			readTable(r)
+			m.tables = append(m.tables, math.MaxUint32)
 		case api.ExternTypeMemory:
 			m.readMemory(r)
 		case api.ExternTypeGlobal:
@@ -100,23 +101,23 @@ func (m *module) readTables(r *reader) {
 	tables := make([]table, r.count(limit{maxTables, "tables"}))
 	var initial uint64
 	for i := range tables {
-		tables[i] = m.readTable(r)
+		tables[i] = readTable(r)
 		initial += uint64(tables[i].low)
 	}
 	limit{maxTableEntries, "table entries"}.check(initial)
 	for _, t := range tables {
 		high := min(t.high, t.low+uint32(maxTableEntries-initial)/uint32(len(tables)))
+		m.tables = append(m.tables, t.low)
 		m.tableEntries += int(t.low)
 		m.tableRoom += int(high - t.low)
 		m.out[sectionTable].add().raw(t.kind, 1).u32(t.low).u32(high)
 	}
 }
 
-func (m *module) readTable(r *reader) table {
+func readTable(r *reader) table {
 	if r.peek() == typeVoid { // a table with an initial value
 		unsupported(featureTypedReferences)
 	}
-	m.tables++
 	t := table{kind: r.referenceType()}
 	t.low, t.high = r.bounds(math.MaxUint32)
 	return t
@@ -221,7 +222,9 @@ func (m *module) readReference(r *reader) uint32 {
 
 func (m *module) readExports(r *reader) {
 	count := r.count(limit{maxExports, "exports"})
-	limit{maxFunctionsByExports, "functions times exports"}.check(uint64(count) * uint64(len(m.functions)))
+	if most := maxFunctionsByExports / max(len(m.functions), 1); count > most {
+		refuse("the module has %d exports; with %d functions the limit is %d, so link it without --export-all", count, len(m.functions), most)
+	}
 	for range count {
 		extern := Extern{Name: r.name(), Kind: readKind(r)}
 		switch extern.Name {
@@ -236,7 +239,7 @@ func (m *module) readExports(r *reader) {
 			sig := m.types[m.functions[ahead.u32()]]
 			extern.Params, extern.Results = sig.params, sig.results
 		case api.ExternTypeTable:
-			w.u32(r.index(m.tables, "table"))
+			w.u32(r.index(len(m.tables), "table"))
 		case api.ExternTypeMemory:
 			m.checkMemory(r.u32())
 			w.u32(0)
@@ -254,7 +257,7 @@ func (m *module) checkMemory(index uint32) {
 }
 
 func (m *module) readStart(r *reader) {
-	m.info.HasStart = true
+	m.hasStart = true
 	m.start = r.index(len(m.functions), "function")
 	if sig := m.types[m.functions[m.start]]; len(sig.params)+len(sig.results) > 0 {
 		malformed("the start function has parameters or results")

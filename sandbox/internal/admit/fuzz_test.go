@@ -114,7 +114,8 @@ func FuzzAdmit(f *testing.F) {
 		defer h.Close(t.Context())
 		_, rewrittenErr := h.CompileModule(t.Context(), admitted.Code)
 		_, originalErr := h.CompileModule(t.Context(), withoutCustomSections(wasm))
-		if (rewrittenErr == nil) != (originalErr == nil) && !wazeroMisreads(wasm) {
+		mistypedSelect := originalErr == nil && bytes.Contains(wasm, []byte{0x1c, 1}) // which wazero lets pass
+		if (rewrittenErr == nil) != (originalErr == nil) && !wazeroMisreads(wasm) && !mistypedSelect {
 			t.Fatalf("original: %v\nrewritten: %v", originalErr, rewrittenErr)
 		}
 		if rewrittenErr != nil {

@@ -109,7 +109,7 @@ func (m *module) injectFunction(sig signature, write func(*writer)) {
 }
 
 func (m *module) writeStart(w *writer) {
-	if m.info.HasStart {
+	if m.hasStart {
 		w.op(opCall, m.moved(m.start))
 	}
 }

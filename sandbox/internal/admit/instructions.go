@@ -1,6 +1,10 @@
 package admit
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/tetratelabs/wazero/api"
+)
 
 // instruction rewrites the instruction that starts with op. Every opcode and
 // index is written in its shortest form: wazero reads some padded ones as other
@@ -65,11 +69,7 @@ func (b *body) other(op byte) {
 		b.spend(costSimple)
 		b.w.raw(op)
 	case opTypedSelect:
-		if b.r.u32() != 1 {
-			malformed("a select does not have one result")
-		}
-		b.spend(costSimple)
-		b.w.raw(op, 1, b.r.valueType())
+		b.typedSelect()
 	case opCall, opCallIndirect:
 		b.call(op)
 	case opGlobalGet, opGlobalSet:
@@ -103,7 +103,19 @@ func (b *body) other(op byte) {
 	}
 }
 
-func (b *body) readTableIndex() uint32 { return b.r.index(b.tables, "table") }
+// typedSelect writes a select inside a block of the same type, because wazero
+// does not compare the operands with the type that a select states.
+func (b *body) typedSelect() {
+	if b.r.u32() != 1 {
+		malformed("a select does not have one result")
+	}
+	t := b.r.valueType()
+	sig := signature{params: []api.ValueType{t, t, typeI32}, results: []api.ValueType{t}}
+	b.spend(costSimple)
+	b.w.raw(opBlock).signed(int64(b.injectType(sig))).raw(opTypedSelect, 1, t, opEnd)
+}
+
+func (b *body) readTableIndex() uint32 { return b.r.index(len(b.tables), "table") }
 
 func (b *body) readMemoryIndex() byte {
 	b.checkMemory(uint32(b.r.byte()))

@@ -146,7 +146,8 @@ func (b *body) frame() uint32 {
 
 // estimateFrame is fitted to Go, Rust and C code. wazero gives each value that
 // it spills a slot of its own, so a bound that held for any code would be a
-// hundred times too large for real code. Hence Admit.
+// hundred times too large for real code. So the caller of Admit has to check
+// the guess against the native code.
 func (b *body) estimateFrame() int {
 	const fixed, perLocal, perCall, codePerByte = 192, 16, 32, 2
 	size := fixed + (perLocal+b.blocks)*b.localCount + perCall*b.calls + len(b.r.data)/codePerByte

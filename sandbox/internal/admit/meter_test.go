@@ -74,7 +74,7 @@ func TestFuelEndsEveryRunaway(t *testing.T) {
 		"fill": 0, "copy": 0, // the first is stopped part of the way through
 		"fanout": admit.Fuel / 20, "init": admit.Fuel / 32, "short fill": admit.Fuel / 500,
 		"host": admit.Fuel / 1000, "indirect host": admit.Fuel / 1000, "grow": admit.Fuel / 1000,
-		"table fill": admit.Fuel / 24_000, "table copy": admit.Fuel / 24_000,
+		"table fill": admit.Fuel/25_000 + 1, "table copy": admit.Fuel/25_000 + 1,
 	} {
 		h.rewind(t, module)
 		turns := module.ExportedGlobal("turns")
@@ -116,6 +116,22 @@ func TestLongStraightCodePaysAsItGoes(t *testing.T) {
 	}
 	if h.checks < 9 || h.checks > 11 {
 		t.Errorf("ten times Fuel instructions led to %d checks", h.checks)
+	}
+}
+
+// A store to a new page takes up to three microseconds, and a call has to end
+// within 100 ms of its deadline however large its memory is.
+func TestFewPagesCanBeTouchedBetweenChecks(t *testing.T) {
+	t.Parallel()
+	const storesPerTurn, mostPages = 100, 30_000
+	stores := bytes.Repeat([]byte{0x41, 0, 0x41, 0, 0x36, 0, 0}, storesPerTurn)
+	h := newHost(t)
+	module := h.start(t, code(slices.Concat([]byte{0x03, 0x40, 0x23, 0, 0x41, 1, 0x6a, 0x24, 0}, stores, []byte{0x0c, 0, 0x0b})...))
+	h.maxChecks = 0
+	_, err := module.ExportedFunction("run").Call(t.Context())
+	call(t, module, admit.ExportSave)
+	if made := h.slots[0] * storesPerTurn; !errors.Is(err, errOutOfFuel) || made > mostPages {
+		t.Errorf("made %d stores before the first check, and ended with %v", made, err)
 	}
 }
 

@@ -50,9 +50,10 @@ type module struct {
 	types     []signature
 	functions []uint32 // the type of each
 	globals   []global
-	tables    int
+	tables    []uint32 // the initial size of each; an imported one may have any
 	elements  int
 	hasMemory bool
+	hasStart  bool
 	start     uint32
 
 	widestType        int // the most parameters or results in a type

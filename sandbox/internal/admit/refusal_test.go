@@ -77,7 +77,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		"nested blocks; the limit is 100000":               nested(0x02, 100_001),
 		"501 nested loops; the limit is 500":               nested(0x03, 10_000),
 		"targets in one br_table; the limit is 200000":     code(slices.Concat([]byte{0x41, 0, 0x0e}, wt.Repeated(200_001, 0), []byte{0})...),
-		"functions times exports; the limit is 20000000": wt.Module(
+		"201 exports; with 100000 functions the limit is 200": wt.Module(
 			voidType(), wt.Section(wt.Functions, wt.Repeated(100_000, 0)), wt.Section(wt.Exports, wt.Repeated(201, 0, 0, 0))),
 		"locals in all its functions; the limit is 4000000": wt.Module(
 			voidType(), wt.Section(wt.Functions, wt.Repeated(81, 0)), wt.Section(wt.Code, wt.Repeated(81, manyLocals...))),

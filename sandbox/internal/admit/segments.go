@@ -2,6 +2,7 @@ package admit
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 )
@@ -31,8 +32,11 @@ func (m *module) readElements(r *reader) {
 	entries := limit{maxTableEntries, "entries in its element segments"}
 	for range m.elements {
 		w := m.out[sectionElement].add()
-		flags := m.copyElementHeader(r, w)
+		flags, room := m.copyElementHeader(r, w)
 		count := r.count(entries)
+		if int64(count) > room { // wazero would silently leave out this segment and all later ones
+			refuse("an element segment is out of bounds: it ends %d entries past its table", int64(count)-room)
+		}
 		m.elementEntries += count
 		entries.check(uint64(m.elementEntries))
 		w.u32(uint32(count))
@@ -46,13 +50,19 @@ func (m *module) readElements(r *reader) {
 	}
 }
 
-func (m *module) copyElementHeader(r *reader, w *writer) (flags uint32) {
-	flags = r.index(2*elementExpressions, "kind of element segment")
+// copyElementHeader also returns how many entries there is room for.
+func (m *module) copyElementHeader(r *reader, w *writer) (flags uint32, room int64) {
+	flags, room = r.index(2*elementExpressions, "kind of element segment"), math.MaxUint32
 	w.u32(flags)
 	if flags&elementInactive == 0 {
+		var table uint32
 		if flags&elementNamesTable != 0 {
-			w.u32(r.index(m.tables, "table"))
+			table = r.index(len(m.tables), "table")
+			w.u32(table)
+		} else if len(m.tables) == 0 {
+			malformed("unknown table 0")
 		}
+		room = int64(m.tables[table]) - int64(peekOffset(*r))
 		m.copyConstant(r, w)
 	}
 	switch {
@@ -64,7 +74,15 @@ func (m *module) copyElementHeader(r *reader, w *writer) (flags uint32) {
 	default:
 		malformed("unknown kind of element")
 	}
-	return flags
+	return flags, room
+}
+
+// peekOffset returns where a segment starts, or 0 if an import decides that.
+func peekOffset(r reader) uint32 {
+	if r.byte() != opI32Const {
+		return 0
+	}
+	return uint32(r.signed(32))
 }
 
 func dataLimit() limit { return limit{maxDataSegments, "data segments"} }
@@ -106,6 +124,7 @@ func (m *module) readData(r *reader) {
 		}
 		if m.dataIsNamed {
 			out.add().raw(dataPassive).sized(s.Bytes)
+			m.info.PassiveBytes += len(s.Bytes)
 		}
 	}
 	m.image = m.flatten(moved)
@@ -119,9 +138,7 @@ func (m *module) readDataSegment(r *reader) (s dataSegment) {
 			memory = r.u32()
 		}
 		m.checkMemory(memory)
-		if ahead := *r; ahead.byte() == opI32Const {
-			s.Offset = uint32(ahead.signed(32))
-		}
+		s.Offset = peekOffset(*r)
 		m.copyConstant(r, &s.offset)
 	}
 	s.Bytes = r.bytes(r.u32())

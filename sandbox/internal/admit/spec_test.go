@@ -111,8 +111,8 @@ func (s *specScript) run(c specCommand) error {
 		return expectFailure(c, err)
 	case "assert_unlinkable", "assert_uninstantiable":
 		_, err := s.instantiate(s.t.Context(), s.read(c), "")
-		if c.Text == "out of bounds table access" {
-			return err // wazero passes over such a segment, with or without the rewriter
+		if c.Text == "out of bounds table access" && err == nil && s.importsTable(c) {
+			return nil // its size is not known to admission, and wazero passes over the segment
 		}
 		return expectFailure(c, err)
 	}
@@ -121,6 +121,10 @@ func (s *specScript) run(c specCommand) error {
 
 func (s *specScript) read(c specCommand) []byte {
 	return testenv.Read(s.t, filepath.Join(s.dir, c.Filename))
+}
+
+func (s *specScript) importsTable(c specCommand) bool {
+	return slices.ContainsFunc(mustAdmit(s.t, s.read(c)).Info.Imports, func(e admit.Extern) bool { return e.Kind == api.ExternTypeTable })
 }
 
 func expectFailure(c specCommand, err error) error {

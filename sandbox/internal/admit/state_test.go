@@ -101,7 +101,7 @@ func TestInfoDescribesTheOriginal(t *testing.T) {
 			{Name: "memory", Kind: api.ExternTypeMemory},
 			{Name: "render", Results: []api.ValueType{api.ValueTypeI32}},
 		},
-		Memory: &admit.Memory{Min: 2, Max: 5}, HasStart: true, Slots: 2, InstanceBytes: 3*128 + 6*48,
+		Memory: &admit.Memory{Min: 2, Max: 5}, Slots: 2, InstanceBytes: 3*128 + 6*48,
 	}
 	if !reflect.DeepEqual(admitted.Info, want) {
 		t.Errorf("got %+v, want %+v", admitted.Info, want)
@@ -158,7 +158,7 @@ func TestMovedDataLeavesTheSameMemory(t *testing.T) {
 // Cached code is keyed by Version, so Version has to change with the output.
 func TestVersionFollowsTheOutput(t *testing.T) {
 	t.Parallel()
-	const want = "3 79723ead787e5612"
+	const want = "5 154cf4d58bd73090"
 	sum := sha256.New()
 	record := func(wasm []byte) {
 		if m, err := admit.Admit(wasm, nil); err == nil {

@@ -16,9 +16,9 @@ import (
 )
 
 // A child gets its job in jobVariable and the module on standard input, which
-// the parent then holds open. It answers with an exit code and a message
-// file in the job's folder, which it makes at once to show what it is; its output streams may carry anything that the
-// program's initialisers print.
+// the parent then holds open. It answers with an exit code and a message file
+// in the job's folder, which it makes at once to show that it is a compiler.
+// Its output streams may carry anything that the program's initialisers print.
 const (
 	jobVariable = "PROMPTCELL_COMPILE_JOB"
 	messageName = "message"

@@ -41,8 +41,10 @@ func (m *manifest) nativePath(dir string) string { return filepath.Join(dir, m.N
 // memory estimates what the loaded entry holds.
 func (m *manifest) memory() int64 {
 	// wazero's decoded form of a skeleton, held once here and once by a runtime.
-	const decodedPerByte = 48
-	size := m.NativeSize + int64(len(m.Skeleton))*decodedPerByte
+	// Passive data is only copied.
+	const decodedPerByte, copiesOfData = 48, 4
+	passive := int64(m.Info.PassiveBytes)
+	size := m.NativeSize + (int64(len(m.Skeleton))-passive)*decodedPerByte + passive*copiesOfData
 	for _, segment := range m.Data {
 		size += int64(len(segment.Bytes))
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 // format changes with the manifest, the job or the way that code is built.
-const format = 2
+const format = 3
 
 // wazero notes its own version on first use, in a variable with no lock. This makes that use
 // before any goroutine can. It fails, having done nothing else, since the path is no folder.
