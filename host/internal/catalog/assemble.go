@@ -50,7 +50,7 @@ func (b *build) assemble(units []*unit) *Catalog {
 func (b *build) choose(c *Catalog, u *unit) []*Entry {
 	entries, refusals := b.vet(u)
 	c.Problems = append(c.Problems, refusals...)
-	if old := b.plan.Previous.served[u.source.Path]; b.plan.KeepLastGood && old != nil && (u.broken || len(refusals) > 0) {
+	if old := b.plan.Previous.served[u.source.Path]; b.plan.KeepLastGood && old != nil && (u.isFaulty() || len(refusals) > 0) {
 		switch kept, _ := b.vet(old); {
 		case len(kept) <= len(entries):
 		case !b.quota.keep(old):

@@ -74,6 +74,10 @@ func (u *unit) closeModules() {
 	}
 }
 
+// isFaulty also counts a TOML file that is too garbled to show its prompt key. That gets only
+// a warning, since it may be another program's.
+func (u *unit) isFaulty() bool { return u.broken || len(u.entries) == 0 && len(u.problems) > 0 }
+
 // isCurrent reports whether loading the file again would give the same unit.
 func (u *unit) isCurrent(b *build, source folder.Source, file *folder.File) bool {
 	return !u.retry && u.source == source && u.file.Digest == file.Digest && u.reach.isCurrent(b, source.Path)
