@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"sync/atomic"
+	"time"
 )
 
 // Folder is a place that prompts come from. It holds no descriptors and needs no closing.
@@ -19,6 +20,8 @@ type Folder struct {
 	// path is the absolute path that was given; it is empty for an fs.FS.
 	path string
 	last atomic.Pointer[Listing]
+	// recheck, if not zero, stands in for recheckEvery.
+	recheck time.Duration
 }
 
 // origin is where one scan starts.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
 	"time"
 )
 
@@ -76,16 +77,19 @@ func TestAFileThatGrowsAfterTheScanIsRefused(t *testing.T) {
 }
 
 func TestEditsThatKeepSizeAndTimeAreSeen(t *testing.T) {
-	for name, modified := range map[string]time.Time{"no time": {}, "ahead": time.Now().Add(time.Minute), "whole seconds": time.Now().Round(time.Second)} {
-		file := &fstest.MapFile{Data: []byte("one"), ModTime: modified}
-		f := FS(fstest.MapFS{"a.md": file})
-		first := read(t, scan(t, f), "a.md")
-		if read(t, scan(t, f), "a.md") != first {
-			t.Errorf("%s: the same content gave another file", name)
+	// The clock stands still here, so that no stamp settles however slow the machine is.
+	synctest.Test(t, func(t *testing.T) {
+		for name, modified := range map[string]time.Time{"no time": {}, "ahead": time.Now().Add(time.Minute), "whole seconds": time.Now().Round(time.Second)} {
+			file := &fstest.MapFile{Data: []byte("one"), ModTime: modified}
+			f := FS(fstest.MapFS{"a.md": file})
+			first := read(t, scan(t, f), "a.md")
+			if read(t, scan(t, f), "a.md") != first {
+				t.Errorf("%s: the same content gave another file", name)
+			}
+			file.Data = []byte("two")
+			wantServed(t, scan(t, f), "a=two")
 		}
-		file.Data = []byte("two")
-		wantServed(t, scan(t, f), "a=two")
-	}
+	})
 
 	dir := t.TempDir()
 	f := open(t, dir)

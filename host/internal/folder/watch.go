@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -121,7 +122,7 @@ func (w *watch) awaitChange(ctx context.Context) {
 			if w.notifier != nil && w.seen.moved() {
 				return
 			}
-			if time.Since(looked) > max(recheckEvery, 100*w.seen.took) || w.notifier == nil && !w.seen.holds() {
+			if time.Since(looked) > max(cmp.Or(w.folder.recheck, recheckEvery), 100*w.seen.took) || w.notifier == nil && !w.seen.holds() {
 				now := w.look(ctx)
 				if now.sum != w.seen.sum {
 					return

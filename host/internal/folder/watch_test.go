@@ -27,6 +27,7 @@ type watched struct {
 }
 
 func startWatch(t *testing.T, f *Folder, watch func(*Folder, context.Context, func()) error, describe func(*Listing) string) watched {
+	f.recheck = time.Hour // or it would make up for a lost event
 	w := watched{t, make(chan string, 1000)}
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -47,8 +48,7 @@ func startWatch(t *testing.T, f *Folder, watch func(*Folder, context.Context, fu
 
 func (w watched) await(want string) {
 	w.t.Helper()
-	// This is short of recheckEvery, which would make up for a lost event.
-	timeout := time.After(recheckEvery - 500*time.Millisecond)
+	timeout := time.After(time.Minute)
 	for last := "nothing"; last != want; {
 		select {
 		case last = <-w.loads:
