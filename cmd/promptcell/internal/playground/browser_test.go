@@ -29,6 +29,7 @@ func TestInBrowser(t *testing.T) {
 		{"keyboard", useByKeyboard},
 		{"markup stays text", showMarkup},
 		{"late answer", dropLateAnswer},
+		{"late suggestions", keepChosenSuggestion},
 		{"template edits", editTemplate},
 		{"plugin edits", editPlugin},
 		{"large value and catalog", showLargeThings},
@@ -53,7 +54,7 @@ func useByKeyboard(browser context.Context, t *testing.T) {
 	p.press(kb.ArrowDown, kb.ArrowDown, kb.Enter)
 	p.awaitText("[data-role=user]", "Plan 7 full days in Lima.")
 	p.awaitText("[data-role=assistant]", "What is your budget?")
-	p.awaitText("#time-text", "of 2 s")
+	p.awaitText("#time-text", "of 50 s")
 	p.awaitText("#memory-text", "of 64 MiB")
 
 	p.press(kb.Tab, "99")
@@ -90,30 +91,53 @@ func showMarkup(browser context.Context, t *testing.T) {
 	p.want(`performance.getEntriesByType("resource").filter((r) => !r.name.startsWith(location.origin)).length`, "0")
 }
 
-func dropLateAnswer(browser context.Context, t *testing.T) {
-	arrived, release, answered := make(chan struct{}), make(chan struct{}), make(chan struct{})
+// holdCall serves the test prompts, but keeps back the first call to path whose body has the fragment.
+// await returns once that has arrived, and release once it is answered.
+func holdCall(t *testing.T, path, fragment string) (url string, await, release func()) {
+	arrived, released, answered := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	var held atomic.Bool
 	server := serve(t, "testdata", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		if r.URL.Path == "/api/render" && bytes.Contains(body, []byte(`"city":"R"`)) {
+		if r.URL.Path == path && bytes.Contains(body, []byte(fragment)) && held.CompareAndSwap(false, true) {
 			close(arrived)
 			defer close(answered)
 			select {
-			case <-release:
+			case <-released:
 			case <-t.Context().Done():
 			}
 		}
 		next.ServeHTTP(w, r)
 	})
-	p := open(browser, t, server.URL+"#prompt=trip")
+	return server.URL, func() { <-arrived }, func() { close(released); <-answered }
+}
+
+func dropLateAnswer(browser context.Context, t *testing.T) {
+	url, await, release := holdCall(t, "/api/render", `"city":"R"`)
+	p := open(browser, t, url+"#prompt=trip")
 	p.click("[name=city]")
 	p.press("R")
-	<-arrived
+	await()
 	p.press("ome")
 	p.awaitText("#view", "in Rome.")
-	close(release)
-	<-answered
+	release()
 	p.want(`fetch("api/state").then(() => $("#view .text").innerText)`, "Plan 7 full days in Rome.")
+}
+
+func keepChosenSuggestion(browser context.Context, t *testing.T) {
+	const offered = `all(".suggestions:not([hidden]) > div").map((o) => o.innerText)`
+	url, await, release := holdCall(t, "/api/complete", `"value":"lim"`)
+	p := open(browser, t, url+"#prompt=trip")
+	p.click("[name=city]")
+	p.press("li")
+	p.await(offered + ` == "Lisbon,Lima"`)
+	p.press("m")
+	await()
+	p.press(kb.ArrowDown, kb.ArrowDown)
+	release()
+	p.await(offered + ` == "Lima"`)
+	p.press(kb.Enter)
+	p.want(`document.activeElement.value`, "Lima")
 }
 
 func editTemplate(browser context.Context, t *testing.T) {

@@ -22,6 +22,9 @@ import (
 	"github.com/promptcell/promptcell/internal/testenv"
 )
 
+// patience has room for a first build of a plugin on a busy machine.
+const patience = 4 * time.Minute
+
 func TestMain(m *testing.M) {
 	host.Init()
 	os.Exit(m.Run())
@@ -39,7 +42,7 @@ func copyOfTestdata(t *testing.T) string {
 // serve watches dir and serves its playground. around, if not nil, stands in front of it.
 func serve(t *testing.T, dir string, around func(http.ResponseWriter, *http.Request, http.Handler)) *httptest.Server {
 	t.Helper()
-	h, err := host.New(host.Options{CacheDir: testenv.CacheDir(t)})
+	h, err := host.New(host.Options{CacheDir: testenv.CacheDir(t), Limits: host.Limits{Time: 50 * time.Second}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +77,7 @@ func serve(t *testing.T, dir string, around func(http.ResponseWriter, *http.Requ
 func startBrowser(t *testing.T) context.Context {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")),
-		chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.WSURLReadTimeout(patience), chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -115,7 +118,7 @@ func open(browser context.Context, t *testing.T, url string) tab {
 
 func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		p.Fatal(err)
@@ -159,7 +162,7 @@ func (p tab) await(expression string) {
 	p.Helper()
 	wait := fmt.Sprintf(`new Promise((resolve) => {
 		const look = () => { try { if (%s) return resolve(true) } catch {} setTimeout(look, 10) };
-		look(); setTimeout(resolve, 60000, false) })`, expression)
+		look(); setTimeout(resolve, %d, false) })`, expression, patience.Milliseconds())
 	if p.eval(wait) != "true" {
 		p.Fatalf("%s did not come true; the page reads:\n%.3000s", expression, p.eval("document.body.innerText"))
 	}
@@ -183,5 +186,10 @@ func replaceIn(t *testing.T, path, old, replacement string) {
 	if !strings.Contains(text, old) {
 		t.Fatalf("%s does not contain %q", path, old)
 	}
-	testenv.Write(t, path, []byte(strings.Replace(text, old, replacement, 1)))
+	// Written in place, the file could be loaded while it is empty.
+	draft := filepath.Join(t.TempDir(), "draft")
+	testenv.Write(t, draft, []byte(strings.Replace(text, old, replacement, 1)))
+	if err := os.Rename(draft, path); err != nil {
+		t.Fatal(err)
+	}
 }

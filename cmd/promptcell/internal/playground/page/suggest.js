@@ -19,12 +19,13 @@ export function suggest(control, { callFor, failed }) {
     control.setAttribute("aria-activedescendant", option?.id ?? "");
   };
   const show = (offered, total = 0) => {
+    const chosen = values[active]; // an answer can arrive after the arrow keys
     values = offered.length === 1 && offered[0] === control.value ? [] : offered;
     list.replaceChildren(...values.map((value, i) => make("div", { role: "option", id: `${list.id}-${i}` }, value.slice(0, 300))));
     if (total > offered.length) list.append(make("p", { role: "presentation" }, `${counted(total - offered.length, "other")}; keep typing`));
     list.hidden = !values.length;
     if (control.role === "combobox") control.setAttribute("aria-expanded", !list.hidden);
-    activate(-1);
+    activate(values.indexOf(chosen));
   };
   const send = latestOnly("api/complete", (answer) => {
     failed(answer.error);
@@ -43,7 +44,10 @@ export function suggest(control, { callFor, failed }) {
   };
 
   control.addEventListener("focus", open);
-  control.addEventListener("input", (event) => event.isTrusted && open());
+  control.addEventListener("input", (event) => {
+    activate(-1);
+    if (event.isTrusted) open();
+  });
   control.addEventListener("blur", close);
   control.addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
