@@ -162,6 +162,14 @@ func TestALogSavedOnWindowsVerifiesAndGrows(t *testing.T) {
 	wantWhole(t, 4, path)
 }
 
+func TestBlankLinesBreakNothing(t *testing.T) {
+	path, lines := logOf(t, 2)
+	testenv.Write(t, path, []byte(lines[0]+" \t\r\n"+lines[1]+"\n\n"))
+	wantWhole(t, 2, path)
+	add(t, open(t, path), 3)
+	wantWhole(t, 3, path)
+}
+
 func TestATornLineIsMovedAside(t *testing.T) {
 	_, lines := logOf(t, 3)
 	for _, kept := range []int{0, 2} {

@@ -31,7 +31,7 @@ type Line struct {
 func (l Line) Place() string { return fmt.Sprintf("%s:%d", l.File, l.Number) }
 
 // Lines reads the files of a rotated log, oldest first whatever order they are given in.
-// Files named *.gz are decompressed. An error ends the sequence.
+// Files named *.gz are decompressed, and blank lines passed over. An error ends the sequence.
 func Lines(paths []string) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		for _, path := range oldestFirst(paths) {
@@ -94,12 +94,9 @@ func scanFile(path string, visit func(Line) bool) error {
 		}
 		if err != nil {
 			_, whole := parseLink(line.Text)
-			if line.Torn = !whole; len(line.Text) > 0 {
-				visit(line)
-			}
-			return nil
+			line.Torn = !whole
 		}
-		if !visit(line) {
+		if blank := len(bytes.TrimSpace(line.Text)) == 0; !blank && !visit(line) || err != nil {
 			return nil
 		}
 	}
