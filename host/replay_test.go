@@ -118,7 +118,7 @@ func TestReplayNoticesTampering(t *testing.T) {
 
 	// A later start mends the archive.
 	testenv.Write(t, kept, nil)
-	h := newHost(t, host.Options{Audit: host.AuditOptions{File: a.log}})
+	h := newHost(t, host.Options{Limits: patient, Audit: host.AuditOptions{File: a.log}})
 	addTenant(t, h, "", host.TenantOptions{}, files{"echo.j2": source})
 	wantVerdicts(t, host.ReplayOptions{Files: []string{a.log}}, host.Identical)
 }
