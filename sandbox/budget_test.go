@@ -121,7 +121,7 @@ func TestHogsDoNotStarveAnotherOwner(t *testing.T) {
     (loop (memory.fill (i32.const 0) (i32.const 1) (i32.const 45000000)) (br 0)) (unreachable))`)
 	for name, wasm := range map[string][]byte{"growing": misbehaving(t, "bulk.wat", sandbox.Native), "squatting": squatter} {
 		t.Run(name, func(t *testing.T) {
-			rt := newRuntime(t, budget)
+			rt := newCrowdedRuntime(t, budget)
 			victim := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
 			var hogs []*sandbox.Module
 			for range 3 {

@@ -42,6 +42,16 @@ func newRuntimeWith(t testing.TB, options sandbox.Options) *sandbox.Runtime {
 	return rt
 }
 
+// crowdedCPUs is how many CPUs a test with spinning calls has. On a large machine
+// none of them would have to wait, and together they would starve all other tests.
+const crowdedCPUs = 2
+
+func newCrowdedRuntime(t *testing.T, budget int64) *sandbox.Runtime {
+	before := runtime.GOMAXPROCS(crowdedCPUs)
+	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+	return newRuntime(t, budget)
+}
+
 func newOwner(t testing.TB) *sandbox.Owner { return newRuntime(t, 0).NewOwner(sandbox.Share{}) }
 
 // bothWays runs a test with each way of restoring memory.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -193,37 +192,63 @@ func TestInitialisingHoldsNoTurnToCompile(t *testing.T) {
 	loading.Wait()
 }
 
+// occupy starts a call that keeps its CPU slot until release is called.
+func occupy(t *testing.T, m *sandbox.Module) (release func()) {
+	entered, proceed := make(chan struct{}), make(chan struct{})
+	call := request("lookup", "wait")
+	call.Local = func(string, []byte) ([]byte, bool, error) {
+		close(entered)
+		<-proceed
+		return nil, true, nil
+	}
+	var calling sync.WaitGroup
+	calling.Go(func() { wantOutput(t, m, call, "") })
+	<-entered
+	return func() {
+		close(proceed)
+		calling.Wait()
+	}
+}
+
 func TestInitialisationIsNotChargedForOtherOwnersTurns(t *testing.T) {
-	const rivalsPerCPU, limit = 10, 50 * time.Millisecond
-	rt := newRuntime(t, 0)
-	owner, spinner := rt.NewOwner(sandbox.Share{}), misbehaving(t, "start_spin.wat", sandbox.Extism)
-	refusalTakes := func() time.Duration {
-		start := time.Now()
-		if _, err := owner.Load(t.Context(), source(spinner), sandbox.Limits{Time: limit}); err == nil {
-			t.Error("it was loaded")
+	const limit = 100 * time.Millisecond
+	rt := newCrowdedRuntime(t, 0)
+	owner, spinner := rt.NewOwner(sandbox.Share{}), source(misbehaving(t, "start_spin.wat", sandbox.Extism))
+	rival := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
+	for range crowdedCPUs - 1 {
+		defer occupy(t, rival)()
+	}
+	// On a loaded machine the time can run out before the rival has taken the last slot.
+	for range 100 {
+		loaded := make(chan error, 1)
+		go func() {
+			_, err := owner.Load(t.Context(), spinner, sandbox.Limits{Time: limit})
+			loaded <- err
+		}()
+		awaitStats(t, rt, func(s sandbox.Stats) bool { return s.Running == crowdedCPUs || len(loaded) > 0 })
+		release := occupy(t, rival)
+		waiting := rt.Stats().Queued == 1
+		if waiting {
+			if <-time.After(3 * limit); len(loaded) > 0 {
+				t.Error("the module was refused while it waited for a turn")
+			}
 		}
-		return time.Since(start)
-	}
-	refusalTakes() // now it is compiled
-	rivals, endless := rivalsPerCPU*runtime.GOMAXPROCS(0), misbehaving(t, "spin.wat", sandbox.Extism)
-	for range rivals {
-		crowd(t, 1, load(t, rt.NewOwner(sandbox.Share{}), endless), request("render", ""))
-	}
-	awaitStats(t, rt, inFlight(rivals))
-	// On a loaded machine the system can take the CPU away during any one attempt's own turns.
-	for range 5 {
-		if refusalTakes() > limit*rivalsPerCPU/2 {
+		release()
+		if err := <-loaded; !errors.Is(err, sandbox.ErrTimeLimit) {
+			t.Fatalf("loading gave %v", err)
+		}
+		if waiting {
 			return
 		}
 	}
-	t.Error("the module was refused before it had had its time")
+	t.Error("the module never had to wait")
 }
 
 func TestInitialisationIsNotStarvedByItsOwnersCalls(t *testing.T) {
-	rt := newRuntime(t, 0)
+	rt := newCrowdedRuntime(t, 0)
 	owner, endless := rt.NewOwner(sandbox.Share{}), request("render", "")
 	endless.Limits.Time = 20 * time.Millisecond
-	crowd(t, 16*runtime.GOMAXPROCS(0), load(t, owner, misbehaving(t, "spin.wat", sandbox.Extism)), endless, sandbox.ErrTimeLimit, sandbox.ErrOverloaded)
+	crowd(t, 16*crowdedCPUs, load(t, owner, misbehaving(t, "spin.wat", sandbox.Extism)), endless, sandbox.ErrTimeLimit, sandbox.ErrOverloaded)
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	_, err := owner.Load(ctx, source(misbehaving(t, "start_spin.wat", sandbox.Extism)), sandbox.Limits{Time: 200 * time.Millisecond})

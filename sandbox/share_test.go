@@ -62,7 +62,7 @@ func blocked(ctx context.Context, m *sandbox.Module, call sandbox.Call) (release
 }
 
 func TestShortCallsDoNotWaitBehindSpinners(t *testing.T) {
-	rt := newRuntime(t, 0)
+	rt := newCrowdedRuntime(t, 0)
 	spinning := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
 	other := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
 	stop := crowd(t, 32, spinning, request("spin", ""))
@@ -74,7 +74,7 @@ func TestShortCallsDoNotWaitBehindSpinners(t *testing.T) {
 }
 
 func TestParkedCallsEndOnTime(t *testing.T) {
-	rt := newRuntime(t, 0)
+	rt := newCrowdedRuntime(t, 0)
 	m := load(t, rt.NewOwner(sandbox.Share{}), goGuest(t, "native"))
 	wantOnTime(t, func() time.Duration {
 		stop := crowd(t, 32, m, request("spin", ""))
