@@ -59,6 +59,9 @@ func TestLargeFunctionWithSmallFrameMayRecurseDeeply(t *testing.T) {
 
 // A wrong estimate would double the time to compile every Go plugin.
 func TestGoGuestCompilesInOnePass(t *testing.T) {
+	if raceSlowdown > 1 {
+		t.Skip("the race detector makes compiling slow, and does not change the frames")
+	}
 	t.Parallel()
 	module, err := admit.Admit(testenv.GoPlugin(t, "sandbox/internal/admit/testdata/guest"), nil)
 	if err != nil {
