@@ -92,13 +92,15 @@ func (s *Session) Fail(err error) error {
 		return err
 	}
 	PrintError(s.app.Err, s.Base, err)
-	if prompt := s.Prompt(failed.Prompt); prompt != nil && errors.Is(err, host.ErrInvalidArgument) {
+	switch prompt := s.Prompt(failed.Prompt); {
+	case prompt != nil && errors.Is(err, host.ErrInvalidArgument):
 		fmt.Fprintf(s.app.Err, "usage: %s\n", Synopsis(prompt))
-	} else if errors.Is(err, host.ErrUnknownPrompt) && project.Is(s.Base) {
+	case !errors.Is(err, host.ErrUnknownPrompt):
+	case project.Is(s.Base):
 		fmt.Fprintln(s.app.Err, "This folder holds a plugin's sources; run 'promptcell build DIR' to serve what they say now.")
-	} else if errors.Is(err, host.ErrUnknownPrompt) && len(Errors(s.Report.Problems)) > 0 {
+	case len(Errors(s.Report.Problems)) > 0:
 		fmt.Fprintln(s.app.Err, "If it is in a file that did not load, fix that first. 'promptcell list PATH' shows the prompts that did.")
-	} else if errors.Is(err, host.ErrUnknownPrompt) {
+	default:
 		fmt.Fprintln(s.app.Err, "Run 'promptcell list PATH' to see the prompts.")
 	}
 	return ErrReported
