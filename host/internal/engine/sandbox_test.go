@@ -134,6 +134,13 @@ func TestLargeFilesLoad(t *testing.T) {
 	}
 }
 
+func TestATemplateFullOfTagsFitsInTheDefaultMemory(t *testing.T) {
+	got, _, err := render(t, start(t), strings.Repeat("{{ x }} and some text\n", 95_000), renderCall("a"))
+	if want := strings.TrimSpace(strings.Repeat("a and some text\n", 95_000)); got != want || err != nil {
+		t.Errorf("got %d bytes, %v; want %d", len(got), err, len(want))
+	}
+}
+
 func TestRunawayTemplatesEndInAClearError(t *testing.T) {
 	base, hasty := start(t), renderCall("x")
 	hasty.Limits.Time = 300 * time.Millisecond

@@ -88,6 +88,8 @@ func unknownKey(key, in, known string) string {
 func (d *decoder) text(f field) string {
 	if f.value.Kind != yaml.ScalarNode {
 		d.fail(f, "must be text, not a list or a table; put it in quotes")
+	} else if tag := f.value.Tag; strings.HasPrefix(tag, "!") && !strings.HasPrefix(tag, "!!") {
+		d.fail(f, "starts with !, so YAML would drop its first word; put it in quotes")
 	}
 	d.spend(f)
 	return f.value.Value

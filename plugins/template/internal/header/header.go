@@ -41,7 +41,7 @@ func Read(file *source.File) (*Header, error) {
 	}
 	parse := ParseTOML
 	if block.Fence == YAML {
-		parse = parseYAML
+		parse = readYAML
 	}
 	tree, fault := parse(block.Text)
 	if fault == nil {
@@ -180,6 +180,9 @@ func (d *decoder) arguments(h *Header, f field) {
 	for i, item := range items {
 		a, extra := &h.Prompt.Arguments[i], &h.Arguments[i]
 		item.key, extra.Line = "an argument", d.above+item.value.Line
+		if item.value.Kind == yaml.ScalarNode {
+			d.fail(item, `needs keys: write { name = "topic" } in TOML, or `+"`- name: topic` in YAML")
+		}
 		for f := range d.fields(item, argumentKeys) {
 			d.argumentKey(a, extra, f)
 		}

@@ -33,9 +33,21 @@ func ParseTOML(text string) (*yaml.Node, *Error) {
 	}
 	if err, failed := errors.AsType[*unstable.ParserError](t.parser.Error()); failed && t.fault == nil {
 		t.seek(cap(t.parser.Data()) - cap(err.Highlight))
-		t.fail(cmp.Or(source.Unexpected(text[t.offset:]), err.Message))
+		t.fail(cmp.Or(source.Unexpected(text[t.offset:]), err.Message+tomlAdvice(err.Message)))
 	}
 	return root, t.fault
+}
+
+const backslashAdvice = `; write text that has a backslash in single quotes, or double the backslash`
+
+func tomlAdvice(message string) string {
+	switch {
+	case strings.Contains(message, "escape"):
+		return backslashAdvice
+	case strings.Contains(message, "start of value"):
+		return "; put text in quotes, and write true and false in lower case"
+	}
+	return ""
 }
 
 type tomlReader struct {

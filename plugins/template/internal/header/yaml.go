@@ -1,7 +1,9 @@
 package header
 
 import (
-	"strconv"
+	"fmt"
+	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,26 +14,57 @@ import (
 )
 
 // parseYAML returns the document's one node; an empty document is an empty mapping.
-func parseYAML(text string) (*yaml.Node, *Error) {
+func parseYAML(text string) (*yaml.Node, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		fault := &Error{1, strings.TrimPrefix(err.Error(), "yaml: ")}
-		// The library gives the line only in words.
-		if rest, found := strings.CutPrefix(fault.Message, "line "); found {
-			digits, message, _ := strings.Cut(rest, ": ")
-			fault.Line, _ = strconv.Atoi(digits)
-			fault.Message = message
-		}
-		fault.Message = "not valid YAML: " + fault.Message
-		if strings.Contains(fault.Message, "mapping values are not allowed") {
-			fault.Message += "; put text that has a colon in quotes, and check the indentation"
-		}
-		return nil, fault
+		return nil, err
 	}
 	if len(document.Content) == 0 {
 		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
 	return document.Content[0], nil
+}
+
+// readYAML is parseYAML with a fault that an author can act on. The library names the line
+// on or above which the enclosing list or mapping starts, so the line is found here instead:
+// it is the first with which the text fails as the whole does.
+func readYAML(text string) (*yaml.Node, *Error) {
+	tree, err := parseYAML(text)
+	if err == nil {
+		return tree, nil
+	}
+	lines := slices.Collect(strings.Lines(text))
+	failure := func(count int) string {
+		// With a line above, the message names where the construct starts, whatever follows it.
+		_, err := parseYAML("\n" + strings.Join(lines[:count], ""))
+		return fmt.Sprint(err)
+	}
+	whole := failure(len(lines))
+	at := sort.Search(len(lines)-1, func(i int) bool { return failure(i+1) == whole })
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasPrefix(message, "line ") {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	return nil, &Error{at + 1, "not valid YAML: " + message + yamlAdvice(message, lines[at])}
+}
+
+func yamlAdvice(message, line string) string {
+	_, afterKey := cutKey(strings.TrimLeft(line, " -"))
+	switch value := strings.TrimSpace(afterKey); {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal"):
+		return backslashAdvice
+	case strings.Contains(message, "end of stream"):
+		return "; a closing quote is missing"
+	case strings.Contains(message, "mapping values are not allowed"):
+		return "; put text that has a colon in quotes, and check the indentation"
+	case strings.IndexAny(value, "`@%*&!") == 0 || strings.HasPrefix(value, "{{"):
+		return "; put text that starts with " + value[:1] + " in quotes"
+	case strings.Contains(message, "expected key") || strings.Contains(message, "'-' indicator"):
+		return "; check the indentation, and that quotes enclose the whole value"
+	}
+	return ""
 }
 
 // oddSpace finds a pasted no-break space where YAML needs a plain one. The parser takes it

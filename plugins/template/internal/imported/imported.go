@@ -64,6 +64,9 @@ func readMarkdown(file *source.File) (*document, []wire.Failure) {
 			warnings = append(warnings, *file.OnLine(block.Line, "the header has no closing --- line, so it is served as text"))
 		}
 	}
+	if block.Fence == header.TOML && block.Closed {
+		warnings = append(warnings, *file.OnLine(block.Line, "a +++ header is served as text; if this is a template, end its name in .md.j2"))
+	}
 	if keys, isHeader := header.ReadLoose(block.Text); block.Fence == header.YAML && block.Closed && isHeader {
 		doc.title, doc.description, doc.hint = keys.Get("name"), keys.Get("description"), keys.Get("argument-hint")
 		doc.text, doc.line = file.Text[block.Body:], 1+strings.Count(file.Text[:block.Body], "\n")

@@ -1,8 +1,10 @@
 package jinja
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 
@@ -76,7 +78,7 @@ func (c *Call) Transcript() *transcript.Transcript {
 // for the rest. The first required of them must be written in the call.
 func (c *Call) Bind(required int, parameters ...string) []Value {
 	if len(c.args) > len(parameters) {
-		c.Fail("takes at most %d arguments, not %d", len(parameters), len(c.args))
+		c.Fail("was given too many arguments: it takes %s", cmp.Or(strings.Join(parameters, ", "), "none"))
 	}
 	if len(c.args) == len(parameters) && len(c.keywords) == 0 {
 		return c.args
@@ -119,7 +121,9 @@ func (c *Call) integer(v Value, fallback int) int {
 		return fallback
 	}
 	n, ok := v.AsInt()
-	if !ok {
+	if !ok && v.IsActualFloat() {
+		c.Fail("needs a whole number; convert it with |int")
+	} else if !ok {
 		c.Fail("needs an integer, not %s%s", describe(v), advice(v, integer(0)))
 	}
 	return int(n)
@@ -244,7 +248,7 @@ func callByName(c *Call) Value {
 	if function == nil && declared {
 		c.at.fail("%s is %s and cannot be called", wire.Quote(c.name), describe(v))
 	} else if function == nil {
-		c.at.fail("unknown function %s%s", wire.Quote(c.name), c.scope.hint(c.name))
+		c.at.fail("unknown function %s%s", wire.Quote(c.name), cmp.Or(filterHint(c.name), c.scope.hint(c.name)))
 	}
 	return function(c)
 }

@@ -58,6 +58,10 @@ func (c *compiler) extends(n node) statement {
 
 func (c *compiler) block(n node) statement {
 	b := &block{at: c.place(n), name: n.text("Name"), required: n.flag("Required"), body: c.statements(n.children("Body"))}
+	if c.blockNames[b.name] {
+		b.at.fail("syntax error: block '%s' defined twice", b.name)
+	}
+	c.blockNames[b.name] = true
 	c.template.blocks = append(c.template.blocks, b)
 	return func(s *scope) flow {
 		if s.page.layout == nil {

@@ -133,8 +133,11 @@ func member(of, key Value) Value {
 }
 
 func (s *scope) keyHint(of Value, name string) string {
-	if of.Kind() != value.KindMap || s.env.HasSecrets() {
+	if s.env.HasSecrets() {
 		return ""
+	}
+	if of.Kind() != value.KindMap {
+		return filterHint(name)
 	}
 	var names []string
 	for _, key := range of.Iter() {

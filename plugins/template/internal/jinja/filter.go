@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
+	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 
 	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
@@ -49,7 +50,7 @@ func valueFilter(name string) filter {
 	case "tojson":
 		return onPlain(library(filters.FilterTojson, 1, "indent"))
 	case "urlencode":
-		return library(filters.FilterUrlencode, 0)
+		return urlencodeFilter
 	case "length", "count":
 		return lengthFilter
 	case "items":
@@ -58,10 +59,7 @@ func valueFilter(name string) filter {
 			return c.pairs(m)
 		}
 	case "dictsort":
-		return func(c *Call, m Value) Value {
-			c.keysOf(m)
-			return library(filters.FilterDictSort, 0, "case_sensitive", "by", "reverse")(c, m)
-		}
+		return dictsortFilter
 	}
 	return nil
 }
@@ -111,4 +109,20 @@ func defaultFilter(c *Call, v Value) Value {
 		return args[0]
 	}
 	return v
+}
+
+// urlencodeFilter makes a query of a map or a list of pairs, in their order.
+func urlencodeFilter(c *Call, v Value) Value {
+	c.Bind(0)
+	if v.Kind() != value.KindMap && v.Kind() != value.KindSeq {
+		return c.callLibrary(filters.FilterUrlencode, v, nil, nil)
+	}
+	var fields []string
+	for key, v := range c.entriesOf(v) {
+		field := value.FromMap(map[string]Value{Text(key): v})
+		if text := Text(c.callLibrary(filters.FilterUrlencode, field, nil, nil)); text != "" {
+			fields = append(fields, text)
+		}
+	}
+	return str(strings.Join(fields, "&"))
 }

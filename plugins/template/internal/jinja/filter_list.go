@@ -1,8 +1,6 @@
 package jinja
 
 import (
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/filters"
@@ -18,7 +16,7 @@ func listFilter(name string) filter {
 	case "sort":
 		return onList(sortFilter)
 	case "unique":
-		return onList(library(filters.FilterUnique, 0, "case_sensitive", "attribute"))
+		return onList(uniqueFilter)
 	case "groupby":
 		return onList(library(filters.FilterGroupBy, 0, "attribute", "default", "case_sensitive"))
 	case "batch":
@@ -87,55 +85,6 @@ func byAttribute(choose filters.FilterFunc) filter {
 	}
 }
 
-// sortFilter takes several attributes with commas between them.
-func sortFilter(c *Call, v Value) Value {
-	args := c.Bind(0, "reverse", "case_sensitive", "attribute")
-	paths := args[2:]
-	if names, isText := args[2].AsString(); isText {
-		paths = stringList(strings.Split(strings.ReplaceAll(names, " ", ""), ",")).Iter()
-	}
-	columns := make([][]Value, len(paths))
-	for i, path := range paths {
-		columns[i] = c.sortKeys(c.attributes(v, path), args[1].IsTrue())
-	}
-	all, sign := v.Iter(), 1
-	if args[0].IsTrue() {
-		sign = -1
-	}
-	places := make([]int, len(all))
-	for i := range places {
-		places[i] = i
-	}
-	slices.SortFunc(places, func(i, j int) int {
-		for _, keys := range columns {
-			if result := order(c.at, keys[i], keys[j]); result != 0 {
-				return sign * result
-			}
-		}
-		return i - j
-	})
-	sorted := make([]Value, len(all))
-	for i, at := range places {
-		sorted[i] = all[at]
-	}
-	return list(sorted)
-}
-
-func (c *Call) sortKeys(values []Value, caseSensitive bool) []Value {
-	keys := slices.Clone(values)
-	for i, key := range keys {
-		if !isPresent(key) {
-			c.Fail("found an item that lacks the attribute; check its spelling")
-		} else if key.IsUndefined() {
-			c.Fail("cannot order an absent value; leave those out with select")
-		}
-		if text, isText := key.AsString(); isText && !caseSensitive {
-			keys[i] = str(strings.ToLower(text))
-		}
-	}
-	return keys
-}
-
 func counted(f filters.FilterFunc, parameter string) filter {
 	return func(c *Call, v Value) Value {
 		if count := c.integer(c.Bind(1, parameter, "fill_with")[0], 0); count < 1 || count > maxItems {
@@ -169,7 +118,7 @@ func end(index int64) filter {
 // attributes returns the items of v or, given a dotted path, that attribute of each.
 func (c *Call) attributes(v, path Value) []Value {
 	all := items(c.at, v)
-	if path.IsUndefined() || len(all) == 0 {
+	if path.IsUndefined() || path.IsNone() || len(all) == 0 {
 		return all
 	}
 	return c.callLibrary(filters.FilterMap, list(all), nil, []binding{{"attribute", path}}).Iter()

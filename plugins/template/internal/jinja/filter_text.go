@@ -232,10 +232,11 @@ func truncateFilter(c *Call, v Value) Value {
 }
 
 func centerFilter(c *Call, v Value) Value {
-	text, width := Text(v), c.width(c.Bind(0, "width")[0], 80)
+	args := c.Bind(0, "width", "fillchar")
+	text, width, fill := Text(v), c.width(args[0], 80), fillCharacter(args[1])
 	spare := max(0, width-utf8.RuneCountInString(text))
 	left := spare/2 + (spare & width & 1) // as Python rounds
-	return str(strings.Repeat(" ", left) + text + strings.Repeat(" ", spare-left))
+	return str(strings.Repeat(fill, left) + text + strings.Repeat(fill, spare-left))
 }
 
 // wordwrapFilter breaks lines between words, and never inside one. Other white space stays.

@@ -198,6 +198,9 @@ func (f field) writeNumber(c *Call, v Value) string {
 	if strings.ContainsAny(f.verb, "XEFG") {
 		digits = strings.ToUpper(digits)
 	}
+	if f.verb == "d" {
+		digits = pad(digits, ">", "0", f.precision)
+	}
 	if f.grouping != "" {
 		for at := len(digits) - len(strings.TrimLeft(digits, "0123456789")) - 3; at > 0; at -= 3 {
 			digits = digits[:at] + f.grouping + digits[at:]

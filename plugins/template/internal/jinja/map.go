@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
@@ -146,19 +147,30 @@ func (c *Call) entries() *Map {
 
 func (c *Call) addEntries(m *Map) {
 	for _, from := range c.args {
-		if from.Kind() == value.KindMap {
-			from = c.pairs(from)
+		for key, v := range c.entriesOf(from) {
+			m.Set(key, v)
 		}
+	}
+	for _, keyword := range c.keywords {
+		m.Set(str(keyword.name), keyword.value)
+	}
+}
+
+// entriesOf reads a map or a list of pairs.
+func (c *Call) entriesOf(from Value) iter.Seq2[Value, Value] {
+	if from.Kind() == value.KindMap {
+		from = c.pairs(from)
+	}
+	return func(yield func(key, v Value) bool) {
 		for _, entry := range items(c.at, from) {
 			pair, _ := asList(entry)
 			if len(pair) != 2 {
 				c.Fail("needs a map or a list of pairs")
 			}
-			m.Set(pair[0], pair[1])
+			if !yield(pair[0], pair[1]) {
+				return
+			}
 		}
-	}
-	for _, keyword := range c.keywords {
-		m.Set(str(keyword.name), keyword.value)
 	}
 }
 

@@ -86,15 +86,15 @@ func (c *Call) stringMethod(v Value) (Value, bool) {
 	case "format":
 		return c.braceFormat(text), true
 	default:
-		return c.classify(text)
+		return classify(c.name, text)
 	}
 }
 
-func (c *Call) classify(text string) (Value, bool) {
+func classify(method, text string) (Value, bool) {
 	all := func(is func(rune) bool) (Value, bool) {
 		return boolean(text != "" && strings.TrimLeftFunc(text, is) == ""), true
 	}
-	switch c.name {
+	switch method {
 	case "isdigit":
 		return all(unicode.IsDigit)
 	case "isnumeric":
@@ -127,8 +127,12 @@ func characterIndex(text string, offset int) Value {
 
 func justify(c *Call, text, align string) Value {
 	args := c.Bind(1, "width", "fillchar")
-	fill := textOr(args[1], " ")
-	return str(pad(text, align, fill[:byteOffset(fill, 1)], c.width(args[0], 0)))
+	return str(pad(text, align, fillCharacter(args[1]), c.width(args[0], 0)))
+}
+
+func fillCharacter(v Value) string {
+	fill := textOr(v, "") + " "
+	return fill[:byteOffset(fill, 1)]
 }
 
 // rsplit is split on the mirror image.

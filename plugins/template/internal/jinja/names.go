@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
 	"github.com/promptcell/promptcell/sdk/spell"
@@ -55,11 +56,39 @@ func Undeclared(templates []*Template, globals []string) (warnings []wire.Failur
 			if known[m.name] || slices.Contains(globals, m.name) || len(warnings) == source.MostWarnings {
 				continue
 			}
-			if hint := spell.Hint(m.name, globals); hint != "" || !m.guarded {
+			if hint := nameHint(m.name, globals); hint != "" || !m.guarded {
 				hint = cmp.Or(hint, "; declare it under arguments in the header")
 				warnings = append(warnings, *t.At(m.offset, "the variable "+wire.Quote(m.name)+" is not an argument and is never set"+hint))
 			}
 		}
 	}
 	return warnings
+}
+
+// nameHint also knows that a name such as due-date is read as a subtraction.
+func nameHint(name string, known []string) string {
+	for _, other := range known {
+		if strings.Contains(other, "-") && slices.Contains(strings.Split(other, "-"), name) {
+			return "; for " + other + ", write arguments[" + wire.Quote(other) + "]"
+		}
+	}
+	return spell.Hint(name, known)
+}
+
+// filterHint is for a function, method or attribute of Python or JavaScript that is a filter here.
+func filterHint(name string) string {
+	switch name {
+	case "enumerate":
+		return "; in a loop, use loop.index or loop.index0"
+	case "len":
+		name = "length"
+	case "str":
+		name = "string"
+	case "sorted":
+		name = "sort"
+	}
+	if len(name) == 1 || filterNamed(name) == nil {
+		return ""
+	}
+	return "; use the filter, as in value | " + name
 }

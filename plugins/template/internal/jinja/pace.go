@@ -17,6 +17,9 @@ const (
 	paceBeforeComment = ` #}{{ "" }}{% with %}{% endwith %}`
 	// A required block may hold comments and nothing else, so only a long run of them is split.
 	paceComments = 4 * paceTags
+	// The library's tokens and tree take many times the memory of the compiled code, so a
+	// long template is parsed in parts of about this many insertions.
+	pacesInPart = 8
 )
 
 // paced is a template's text with those insertions, none of which holds a line break.
@@ -24,14 +27,22 @@ type paced struct {
 	text  string
 	ends  []int // of each insertion, in text
 	added []int // bytes inserted up to there
+	// cuts are some of the ends that lie outside all blocks. The text between two parses alone.
+	cuts []int
 }
 
 // pace leaves at least spacing bytes between insertions, and a short text as it is.
 func pace(text string, spacing int) paced {
 	var p paced
 	var out strings.Builder
-	copied, tags, comments := 0, 0, 0
+	copied, tags, comments, depth, uncut := 0, 0, 0, 0, 0
 	for at := nextTag(text, 0); at >= 0 && len(text) > paceTags*spacing; at = nextTag(text, tagEnd(text, at)) {
+		outside := depth == 0
+		if word := firstWord(text[at:]); strings.HasPrefix(word, "end") {
+			depth--
+		} else if word != "" && opensBlock(word, text[at:tagEnd(text, at)]) {
+			depth++
+		}
 		if comments++; text[at+1] != '#' {
 			comments = 0
 		}
@@ -53,6 +64,9 @@ func pace(text string, spacing int) paced {
 		out.WriteString(filler)
 		copied, tags = at, 0
 		p.ends, p.added = append(p.ends, out.Len()), append(p.added, out.Len()-at)
+		if uncut++; outside && uncut >= pacesInPart {
+			p.cuts, uncut = append(p.cuts, out.Len()), 0
+		}
 	}
 	if p.text = text; copied > 0 {
 		out.WriteString(text[copied:])

@@ -23,6 +23,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		"  {% raw %} {{ a }} {% b %}\n {%- endraw %}\n{# {{ #}\n  {{ \"\\\"\" }}\n",
 		"a{%f 1 %}\n b \n  \xc4{% %if 1%}ic{k",
 		"a\n  {# b #}\n {#- c -#} d {#+ e +#}\n{##} ",
+		"{% set a %}1{% endset %}{% set b = a %}{% set c | trim %} {{ b }}{% endset %}{% for i in c %}{{ i }}{% else %}{% endfor %}",
 		"x {% with %}{% endwith %} {% with %}\n{% endwith %}",
 	} {
 		f.Add(seed)
@@ -31,7 +32,7 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		if piece == "" || len(piece) > 200 || strings.Contains(piece, "*") || strings.Contains(piece, "(") {
 			return
 		}
-		text := strings.Repeat(piece, 2*paceTags)
+		text := strings.Repeat(piece, 2*paceTags*pacesInPart)
 		original, err := ReferenceEnvironment().TemplateFromString(text)
 		p := pace(text, 1)
 		changed, pacedErr := ReferenceEnvironment().TemplateFromString(p.text)
@@ -43,6 +44,13 @@ func FuzzPaceChangesNoOutput(f *testing.F) {
 		want, _ := original.Render(nil)
 		if got, _ := changed.Render(nil); got != want {
 			t.Fatal("the output differs")
+		}
+		from := 0
+		for _, end := range append(p.cuts, len(p.text)) {
+			if _, err := parse(p.text[from:end]); err != nil {
+				t.Fatalf("the part %q does not parse alone: %v", p.text[from:end], err)
+			}
+			from = end
 		}
 		for _, end := range p.ends {
 			if !strings.HasPrefix(text[p.original(end):], p.text[end:end+2]) {

@@ -48,6 +48,12 @@ func testNamed(name string) predicate {
 			c.Bind(0)
 			return arithmetic(c.at, "%", v, integer(2)).IsTrue() == (name == "odd")
 		}
+	case "lower", "upper": // the library's pass a text that has no letters
+		return func(c *Call, v Value) bool {
+			c.Bind(0)
+			result, _ := classify("is"+name, Text(v))
+			return result.IsTrue()
+		}
 	case "divisibleby":
 		return func(c *Call, v Value) bool { return !arithmetic(c.at, "%", v, c.Bind(1, "num")[0]).IsTrue() }
 	}
@@ -114,10 +120,6 @@ func libraryTest(name string) filters.TestFunc {
 		return tests.TestStartingWith
 	case "endingwith":
 		return tests.TestEndingWith
-	case "lower":
-		return tests.TestLower
-	case "upper":
-		return tests.TestUpper
 	case "sameas":
 		return tests.TestSameAs
 	case "filter":

@@ -7,7 +7,6 @@ import (
 	"github.com/mitsuhiko/minijinja/minijinja-go/v2/value"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/transcript"
-	"github.com/promptcell/promptcell/sdk/spell"
 	"github.com/promptcell/promptcell/sdk/wire"
 )
 
@@ -76,7 +75,7 @@ func (s *scope) hint(name string) string {
 			names = append(names, b.name)
 		}
 	}
-	return spell.Hint(name, names)
+	return nameHint(name, names)
 }
 
 // quote shows a computed text in an error, unless it could hold a sensitive value.

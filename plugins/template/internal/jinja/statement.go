@@ -14,12 +14,16 @@ const (
 type statement func(*scope) flow
 
 func (c *compiler) statements(nodes []node) statement {
-	if len(nodes) == 1 {
-		return c.statement(nodes[0])
-	}
 	body := make([]statement, len(nodes))
 	for i, n := range nodes {
 		body[i] = c.statement(n)
+	}
+	return inOrder(body)
+}
+
+func inOrder(body []statement) statement {
+	if len(body) == 1 {
+		return body[0]
 	}
 	return func(s *scope) flow {
 		for _, run := range body {

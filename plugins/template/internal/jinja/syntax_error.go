@@ -30,15 +30,41 @@ func diagnose(err error, text string) syntaxError {
 		strings.HasPrefix(fault.message, "unexpected end of input")) {
 		return open
 	}
-	if atCharacter {
-		for range fault.line - 1 {
-			_, text, _ = strings.Cut(text, "\n")
-		}
+	for range fault.line - 1 {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	switch advice := habitAdvice(fault.message, line); {
+	case advice != "":
+		fault.message += "; " + advice
+	case atCharacter:
 		fault.message = cmp.Or(source.Unexpected(text[byteOffset(text, column):]), fault.message+rawAdvice)
-	} else if strings.HasSuffix(fault.message, "expected end of variable block") {
+	case strings.HasSuffix(fault.message, "expected end of variable block"), strings.HasPrefix(fault.message, "unexpected `.`"):
 		fault.message += rawAdvice
 	}
 	return fault
+}
+
+// habitAdvice recognises what people bring from other languages, by the library's message and the line.
+func habitAdvice(message, line string) string {
+	for _, habit := range [...]struct{ message, inLine, advice string }{
+		{"unexpected character '&'", "&&", `write "and" for &&`},
+		{"unexpected `|`", "||", `write "or" for ||`},
+		{"unexpected character '!'", "{%", `write "not" for !`},
+		{"unexpected character '?'", " : ", `write "a if test else b" for "test ? a : b"`},
+		{"unexpected identifier, expected end of block", "else if", "write elif"},
+		{"unknown statement els", "", "write elif or else"},
+		{"unknown statement role", "", `role is a function: write {{ role("assistant") }}`},
+		{"unexpected `:`, expected end of block", "", "a tag has no colon, and a filter takes its arguments in brackets"},
+		{"unexpected `=`, expected end of block", "if ", "compare with =="},
+		{"unexpected `+`, expected assignment", "+=", "write x = x + 1, with x in a namespace() if it must outlast a loop"},
+		{"unexpected `,`, expected end of block", "for ", "put a list in [brackets]"},
+	} {
+		if strings.HasPrefix(message, habit.message) && strings.Contains(line, habit.inLine) {
+			return habit.advice
+		}
+	}
+	return ""
 }
 
 func readSyntaxError(err error) (fault syntaxError, column int64) {

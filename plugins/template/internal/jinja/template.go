@@ -58,14 +58,20 @@ type Reference struct {
 // Compile compiles the part of a file from the byte offset start. Its error is a [wire.Failure].
 func Compile(file source.File, start int) (t *Template, err error) {
 	paced := pace(file.Text[start:], paceBytes)
-	tree, err := parse(paced.text)
-	if err != nil {
-		fault := diagnose(err, paced.text)
-		return nil, file.OnLine(strings.Count(file.Text[:start], "\n")+fault.line, "syntax error: "+fault.message)
-	}
-	c := compiler{template: &Template{File: file}, start: start, paced: paced}
+	c := compiler{template: &Template{File: file}, start: start, paced: paced, blockNames: map[string]bool{}}
 	defer catch(&err, &place{file: &c.template.File, offset: start}, false)
-	c.template.body = c.statements(tree.children("Children"))
+	var parts []statement
+	for _, end := range append(paced.cuts, len(paced.text)) {
+		part := paced.text[c.part:end]
+		tree, err := parse(part)
+		if err != nil {
+			fault := diagnose(err, part)
+			above := strings.Count(file.Text[:start+paced.original(c.part)], "\n")
+			return nil, file.OnLine(above+fault.line, "syntax error: "+fault.message)
+		}
+		parts, c.part = append(parts, c.statements(tree.children("Children"))), end
+	}
+	c.template.body = inOrder(parts)
 	return c.template, nil
 }
 
@@ -107,10 +113,13 @@ type compiler struct {
 	template *Template
 	start    int
 	paced    paced
+	part     int // where the part being compiled starts in the paced text
+	// blockNames finds a name that two parts use; the parser sees only one part.
+	blockNames map[string]bool
 	// callerUses counts the mentions of caller so far.
 	callerUses int
 }
 
 func (c *compiler) place(n node) place {
-	return place{&c.template.File, c.start + c.paced.original(n.offset())}
+	return place{&c.template.File, c.start + c.paced.original(c.part+n.offset())}
 }

@@ -32,9 +32,11 @@ func Text(v Value) string {
 	case int64:
 		return strconv.FormatInt(raw, 10)
 	case float64:
-		// The library writes 1234567.5 with an exponent.
+		// The library writes 1234567.5 and 1e15 with an exponent.
 		if size := math.Abs(raw); raw != math.Trunc(raw) && size >= 1e-4 {
 			return strconv.FormatFloat(raw, 'f', -1, 64)
+		} else if raw == math.Trunc(raw) && size < 1e16 {
+			return strconv.FormatFloat(raw, 'f', 1, 64)
 		}
 	case *sequence, *Map, []Value:
 		return repr(v)

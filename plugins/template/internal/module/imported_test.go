@@ -94,6 +94,13 @@ func TestTOMLFiles(t *testing.T) {
 	expect(t, "a derived description", load("a.toml", "prompt = '''\n\n# Fix\nit'''", nil).description(t).Description, "Fix")
 }
 
+func TestATemplateHeaderInMarkdownGetsAWarning(t *testing.T) {
+	const text = "+++\ntitle = 'a'\n+++\n{{ a }}"
+	p := load("a.md", text, nil)
+	expect(t, "text", show(p.render(nil)), text)
+	expect(t, "warnings", p.warnings(), "a.md:1: a +++ header is served as text; if this is a template, end its name in .md.j2")
+}
+
 func TestWarningsSayWhereAFileExpectedMore(t *testing.T) {
 	for c := range slices.Chunk([]string{
 		"a.md", "---\na: b\n---\n\nOn: !`git status`\nSee @src/a.go, then\n@$ARGUMENTS", `5 "!` + "`git status`" + `" command;6 "@src/a.go" file;7 "@$ARGUMENTS" file;`,

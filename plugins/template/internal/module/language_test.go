@@ -1,6 +1,7 @@
 package module_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -200,6 +201,23 @@ func TestLinesInALongTemplate(t *testing.T) {
 	long := strings.Repeat("{{ n }} and some text\n", 70_000)
 	expectRenders(t, nil, nil, long, strings.Repeat("3 and some text\n", 70_000)[:70_000*16-1])
 	expect(t, "the last line", show(load("p.j2", declared+long+"{{ other }}", nil).render(nil)), "! p.j2:70004: undeclared")
+}
+
+func TestALongTemplateActsAsOne(t *testing.T) {
+	long := strings.Repeat("{% if n %}\n  {{ n }}\n  {% endif %}\n", 3000)
+	text := strings.Repeat("  3\n", 3000)
+	for pair := range slices.Chunk([]string{
+		"{% set a = 1 %}{% macro m() %}{{ a }}{% endmacro %}<" + long + "{{ m() }}", "<" + text + "1",
+		"{% for i in 'ab' %}{{ i }}" + long + "{% endfor %}" + long + ".", "a" + text + "b" + text + text + ".",
+		"{% extends '_base.j2' %}" + long + "{% block b %}c{% endblock %}", "[c]",
+		"{% block b %}{% endblock %}" + long + "{% block b %}{% endblock %}", "! p.j2:9004: syntax error: block 'b' defined twice",
+		long + "{{ 1 + }}\n" + long, "! p.j2:9004: syntax error",
+		long + "{% for i in x %}\n" + long, "! p.j2:9004: syntax error: this {% for %} has no {% endfor %}",
+		long + "{% endif %}\n" + long, "! p.j2:9004: syntax error: this {% endif %} has nothing to close",
+	}, 2) {
+		p := load("p.j2", declared+pair[0], files{"_base.j2": "[{% block b %}{% endblock %}]"})
+		expect(t, pair[0][:30], show(p.render(nil)), pair[1])
+	}
 }
 
 func TestLoadWarnsOfVariablesThatNothingSets(t *testing.T) {
