@@ -125,7 +125,7 @@ func (r *run) mayGrow(n int64) bool {
 	small := r.held+n <= smallCall
 	switch {
 	case r.instance == nil,
-		small && r.grown <= min(slightGrowth, half/2/int64(o.share.Calls)),
+		small && r.grown <= min(slightGrowth, half/2/int64(o.share.Load().Calls)),
 		small && o.held+n <= half,
 		o.held+n <= half-min(r.limits.Memory, half/2):
 		return true

@@ -83,10 +83,11 @@ func (r *run) build(o *origin) error {
 	// The owner's turn comes first, so that no other owner waits for it.
 	compiled := func() {}
 	if !r.rt.compiler.Has(compile.Source(o.source)) {
-		if err := acquire(r.ctx, r.pool.owner.compiling); err != nil {
+		compiling := r.pool.owner.share.Load().compiling
+		if err := acquire(r.ctx, compiling); err != nil {
 			return err
 		}
-		endTurn := sync.OnceFunc(func() { <-r.pool.owner.compiling })
+		endTurn := sync.OnceFunc(func() { <-compiling })
 		defer endTurn()
 		// A module that is slow to initialise must not hold up the next compile.
 		compiled = func() { r.rt.compiles.Add(1); endTurn() }

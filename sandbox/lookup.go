@@ -55,7 +55,7 @@ func (r *run) lookupAside(name string, input []byte) ([]byte, error) {
 	// Functions that ignore their context outlive their calls and the budget's
 	// account of them. Neither they nor their inputs may pile up.
 	weight := 1 + int64(len(input))/mib
-	if before := owner.lookups.Add(weight) - weight; before >= 2*int64(owner.share.Calls) {
+	if before := owner.lookups.Add(weight) - weight; before >= 2*int64(owner.share.Load().Calls) {
 		owner.lookups.Add(-weight)
 		r.abortOn(failure(ErrOverloaded, "too many earlier lookups have not returned"))
 	}

@@ -26,13 +26,12 @@ type Share struct {
 // snapshot taken before any call, and never an instance.
 type Owner struct {
 	rt    *Runtime
-	share Share
+	share atomic.Pointer[share]
 	group sched.Group
 	// starting is the account of its modules' first initialisation. Other owners may be
 	// waiting for that, and among the calls it would yield to every shorter one.
-	starting  sched.Group
-	compiling chan struct{} // a semaphore
-	lookups   atomic.Int64  // Lookup functions that have not returned, plus their inputs in MiB
+	starting sched.Group
+	lookups  atomic.Int64 // Lookup functions that have not returned, plus their inputs in MiB
 
 	closed   bool
 	pools    map[*program]*pool
@@ -43,14 +42,34 @@ type Owner struct {
 	lastUsed *instance // idle, and not yet wiped
 }
 
+type share struct {
+	Share
+	compiling chan struct{} // a semaphore
+}
+
 // NewOwner returns an Owner with this share.
-func (r *Runtime) NewOwner(share Share) *Owner {
-	share = Share{
-		Calls:    cmp.Or(max(share.Calls, 0), max(64, 4*runtime.GOMAXPROCS(0))),
-		Queue:    cmp.Or(max(share.Queue, 0), 1024),
-		Compiles: max(share.Compiles, 1),
+func (r *Runtime) NewOwner(s Share) *Owner {
+	o := &Owner{rt: r, pools: map[*program]*pool{}}
+	o.SetShare(s)
+	return o
+}
+
+// SetShare changes the owner's share. What is under way or waiting goes on.
+func (o *Owner) SetShare(s Share) {
+	next := &share{Share: Share{
+		Calls:    cmp.Or(max(s.Calls, 0), max(64, 4*runtime.GOMAXPROCS(0))),
+		Queue:    cmp.Or(max(s.Queue, 0), 1024),
+		Compiles: max(s.Compiles, 1),
+	}}
+	o.rt.mu.Lock()
+	defer o.rt.unlock()
+	if old := o.share.Load(); old != nil && old.Compiles == next.Compiles {
+		next.compiling = old.compiling
+	} else {
+		next.compiling = make(chan struct{}, next.Compiles)
 	}
-	return &Owner{rt: r, share: share, compiling: make(chan struct{}, share.Compiles), pools: map[*program]*pool{}}
+	o.share.Store(next)
+	o.fillSeats()
 }
 
 // Close closes all the owner's modules. Calls in flight finish.
@@ -109,10 +128,10 @@ func (o *Owner) register(m *Module) error {
 // seat starts r or queues it. The caller holds mu.
 func (o *Owner) seat(r *run) error {
 	switch {
-	case o.seated < o.share.Calls:
+	case o.seated < o.share.Load().Calls:
 		o.seated++
 		r.seated = true
-	case len(o.seatless) < o.share.Queue:
+	case len(o.seatless) < o.share.Load().Queue:
 		o.seatless = append(o.seatless, r)
 		o.rt.seatless++
 	default:
@@ -127,11 +146,17 @@ func (o *Owner) unseat(r *run) {
 	case i >= 0:
 		o.seatless = slices.Delete(o.seatless, i, i+1)
 		o.rt.seatless--
-	case !r.seated:
-	case len(o.seatless) == 0:
+	case r.seated:
 		o.seated--
-	default:
+		o.fillSeats()
+	}
+}
+
+// fillSeats starts as many of those who wait as the share allows. The caller holds mu.
+func (o *Owner) fillSeats() {
+	for len(o.seatless) > 0 && o.seated < o.share.Load().Calls {
 		next := o.seatless[0]
+		o.seated++
 		o.seatless = o.seatless[1:]
 		o.rt.seatless--
 		next.seated = true
