@@ -71,7 +71,7 @@ func (t *Tenant) reject(ctx context.Context, request Request, cause error) error
 
 // admit lets a call in, and holds the current version of its prompt until dismiss.
 func (t *Tenant) admit(ctx context.Context, name string, caller Caller) (*catalog.Entry, error) {
-	if err := t.calls.await(ctx); err != nil {
+	if err := t.settings.Load().calls.await(ctx); err != nil {
 		return nil, err
 	}
 	if err := t.awaitFirstLoad(ctx); err != nil {
@@ -99,7 +99,7 @@ func (t *Tenant) dismiss(entry *catalog.Entry) {
 }
 
 func (t *Tenant) awaitFirstLoad(ctx context.Context) error {
-	if gate := t.firstLoad.Load(); gate != nil {
+	if gate := t.firstLoad.gate.Load(); gate != nil {
 		select {
 		case <-*gate:
 		case <-t.Done():
@@ -110,18 +110,19 @@ func (t *Tenant) awaitFirstLoad(ctx context.Context) error {
 	if t.life.Err() != nil {
 		return errClosed()
 	}
-	return t.follower.unavailable()
+	return t.unavailable()
 }
 
 // newWorld draws the call's time and seed. The lookups are nil for a prompt that has none.
 func (t *Tenant) newWorld(entry *catalog.Entry, caller Caller) (catalog.World, *callLookups) {
 	world := catalog.World{Now: time.Now().UTC()}
 	_, _ = rand.Read(world.Seed[:]) // documented never to fail
-	if t.options.Now != nil {
-		world.Now = t.options.Now().UTC()
+	s := t.settings.Load()
+	if s.Now != nil {
+		world.Now = s.Now().UTC()
 	}
-	if t.options.Seed != nil {
-		world.Seed = t.options.Seed()
+	if s.Seed != nil {
+		world.Seed = s.Seed()
 	}
 	if len(entry.Prompt.Lookups) == 0 {
 		return world, nil

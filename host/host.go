@@ -142,8 +142,8 @@ func moduleVersion() string {
 // AddTenant adds a tenant with an empty catalog, or a published one with its latest revision.
 func (h *Host) AddTenant(name string, options TenantOptions) (*Tenant, error) {
 	name = cmp.Or(name, DefaultTenant)
-	if err := cmp.Or(options.check(h), h.checkPublished(name, options)); err != nil {
-		return nil, fmt.Errorf("tenant %q: %w", name, err)
+	if err := h.checkTenant(name, options); err != nil {
+		return nil, err
 	}
 	h.lock.Lock()
 	defer h.lock.Unlock()
@@ -218,7 +218,7 @@ func (h *Host) ready() bool {
 	}
 	patient, serving := time.Since(h.created) < longestStart, false
 	for _, t := range h.tenants {
-		if (patient && t.firstLoad.Load() != nil) || t.follower.awaitsStore() {
+		if (patient && t.firstLoad.gate.Load() != nil) || t.awaitsStore() {
 			return false
 		}
 		serving = serving || len(t.catalog.Load().Prompts()) > 0

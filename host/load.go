@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/promptcell/promptcell/host/internal/catalog"
 	"github.com/promptcell/promptcell/host/internal/folder"
@@ -36,7 +39,7 @@ func (r Report) Err() error {
 // is as it was. Requests that arrive during a tenant's first load wait for it.
 func (t *Tenant) Load(ctx context.Context, fsys fs.FS) (Report, error) {
 	defer t.holdRequests()()
-	return t.load(ctx, folder.FS(fsys))
+	return t.load(ctx, folder.FS(fsys), nil)
 }
 
 // LoadFiles is Load for files in memory, by slash-separated path.
@@ -52,72 +55,52 @@ func (t *Tenant) LoadFiles(ctx context.Context, files map[string][]byte) (Report
 		}
 	}
 	defer t.holdRequests()()
-	return t.load(ctx, folder.Files(files, ""))
+	return t.load(ctx, folder.Files(files, ""), nil)
 }
 
 // LoadDir is Load for a folder on disk, or for one prompt file.
 func (t *Tenant) LoadDir(ctx context.Context, path string) (Report, error) {
-	dir, err := folder.Dir(path, t.options.AllowLinks)
+	links := t.settings.Load().AllowLinks
+	dir, err := folder.Dir(path, links)
 	if err != nil {
 		return Report{}, err
 	}
 	defer t.holdRequests()()
-	return t.load(ctx, dir)
+	return t.load(ctx, dir, links)
 }
 
-// mostWatchers is how many folders the system watches for a host. Further ones are polled,
-// since all of a user's programs share a small number of watchers.
-const mostWatchers = 16
+// firstLoad is what requests wait for, so that a tenant never looks empty while it starts.
+type firstLoad struct {
+	// gate is set while they wait, and then closed.
+	gate atomic.Pointer[chan struct{}]
 
-// Watch does LoadDir in the background, now and after each burst of changes, until ctx ends
-// or the tenant is removed. It returns at once; loaded, if not nil, gets each outcome.
-func (t *Tenant) Watch(ctx context.Context, path string, loaded func(Report, error)) error {
-	dir, err := folder.Dir(path, t.options.AllowLinks)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := t.bound(ctx)
-	release := t.holdRequests()
-	tell := func(report Report, err error) {
-		if loaded != nil && ctx.Err() == nil && t.life.Err() == nil { // ctx ends a moment after the tenant
-			loaded(report, err)
-		}
-		release()
-	}
-	go func() {
-		defer cancel()
-		defer release()
-		watch := dir.Watch
-		defer t.host.watchers.Add(-1)
-		if t.host.watchers.Add(1) > mostWatchers {
-			watch = dir.Poll
-		}
-		if err := watch(ctx, func() { tell(t.load(ctx, dir)) }); err != nil {
-			tell(Report{}, err)
-		}
-	}()
-	return nil
+	lock    sync.Mutex
+	begun   bool
+	holders int
 }
 
-// holdRequests makes requests wait until release, if this is the tenant's first load.
-// Only one goroutine may call release, any number of times.
+// holdRequests makes requests wait until release, if the tenant's first load has not ended.
+// A load that is given up leaves them waiting for another that is under way.
 func (t *Tenant) holdRequests() (release func()) {
-	if t.loadBegun.Swap(true) {
-		return func() {}
+	f := &t.firstLoad
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if !f.begun {
+		f.begun = true
+		f.gate.Store(new(make(chan struct{})))
 	}
-	gate := make(chan struct{})
-	t.firstLoad.Store(&gate)
-	return func() {
-		if t.firstLoad.CompareAndSwap(&gate, nil) {
-			close(gate)
+	f.holders++
+	return sync.OnceFunc(func() {
+		f.lock.Lock()
+		defer f.lock.Unlock()
+		if f.holders--; f.gate.Load() != nil && (f.holders == 0 || t.loaded.Load()) {
+			close(*f.gate.Swap(nil))
 		}
-	}
+	})
 }
 
-func (t *Tenant) load(ctx context.Context, from *folder.Folder) (Report, error) {
-	if t.follower != nil {
-		return Report{}, errors.New("a published tenant takes its prompts from Push, not from a load")
-	}
+// load serves a folder that was opened with those AllowLinks.
+func (t *Tenant) load(ctx context.Context, from *folder.Folder, links []string) (Report, error) {
 	if err := t.enter(); err != nil {
 		return Report{}, err
 	}
@@ -126,20 +109,26 @@ func (t *Tenant) load(ctx context.Context, from *folder.Folder) (Report, error) 
 	defer cancel()
 	t.loadLock.Lock()
 	defer t.loadLock.Unlock()
+	if t.settings.Load().Published {
+		return Report{}, errors.New("a published tenant takes its prompts from Push, not from a load")
+	}
 
-	next, err := t.build(ctx, from, true)
+	// A last good version may hold what it read through a link that is no longer allowed.
+	linksWithdrawn := slices.ContainsFunc(t.links, func(dir string) bool { return !slices.Contains(links, dir) })
+	next, err := t.build(ctx, from, !linksWithdrawn)
 	if err != nil && t.life.Err() != nil {
 		return Report{}, errClosed()
 	} else if err != nil {
 		return Report{}, err
 	}
-	t.install(ctx, next)
-	return reportOf(next), nil
+	t.links = links
+	return reportOf(t.install(ctx, next)), nil
 }
 
 // build makes a catalog beside the one being served. The caller holds loadLock.
 func (t *Tenant) build(ctx context.Context, from *folder.Folder, keepLastGood bool) (*catalog.Catalog, error) {
-	if err := t.host.audit.CheckOutside(from.Path(), t.options.AllowLinks); err != nil {
+	s := t.settings.Load()
+	if err := t.host.audit.CheckOutside(from.Path(), s.AllowLinks); err != nil {
 		return nil, err
 	}
 	listing, err := from.Scan(ctx)
@@ -148,26 +137,41 @@ func (t *Tenant) build(ctx context.Context, from *folder.Folder, keepLastGood bo
 	}
 	plan := catalog.Plan{
 		Sources: listing.Sources, Files: listing, Problems: listing.Problems,
-		Previous: t.catalog.Load(), KeepLastGood: keepLastGood, Vet: t.options.checkTags,
+		Previous: t.catalog.Load(), KeepLastGood: keepLastGood, Vet: s.checkTags,
 	}
-	if t.options.Locked {
+	if s != t.builtWith {
+		s.loader.Adopt(plan.Previous)
+		t.builtWith = s
+	}
+	if s.Locked {
 		t.gate.Restrict(&plan)
 	}
-	return t.loader.Build(ctx, plan)
+	return s.loader.Build(ctx, plan)
 }
 
-// install serves a catalog from now on. The caller holds loadLock.
-func (t *Tenant) install(ctx context.Context, next *catalog.Catalog) {
+// install serves a catalog from now on, and returns it as it is served. The caller holds loadLock.
+func (t *Tenant) install(ctx context.Context, next *catalog.Catalog) *catalog.Catalog {
+	t.installLock.Lock()
+	defer t.installLock.Unlock()
+	if s := t.settings.Load(); s != t.builtWith { // Configure ran during the build
+		next = s.revise(next, t.builtWith)
+	}
+	t.swap(ctx, next).Release()
+	t.loaded.Store(true)
+	return next
+}
+
+// swap records, serves and announces a catalog. The caller holds installLock.
+func (t *Tenant) swap(ctx context.Context, next *catalog.Catalog) (previous *catalog.Catalog) {
 	t.recordCatalog(ctx, next)
-	previous := t.catalog.Swap(next)
-	defer previous.Release()
-	if next.SameAs(previous) {
-		return
+	if previous = t.catalog.Swap(next); next.SameAs(previous) {
+		return previous
 	}
 	t.host.telemetry.catalogChanged(ctx, t.name, len(next.Prompts()))
-	if t.firstLoad.Load() == nil || t.listed.Load() {
+	if t.firstLoad.gate.Load() == nil || t.listed.Load() {
 		t.notify()
 	}
+	return previous
 }
 
 func reportOf(c *catalog.Catalog) Report { return Report{Prompts: c.Prompts(), Problems: c.Problems} }

@@ -97,7 +97,7 @@ func (t *Tenant) Rollback(ctx context.Context, number int64, options PushOptions
 // History returns revisions with numbers under before, newest first. A before of 0 starts at
 // the latest. The limit is at most 1,000, which is also what 0 means.
 func (t *Tenant) History(ctx context.Context, before int64, limit int) ([]Revision, error) {
-	if t.follower == nil {
+	if !t.settings.Load().Published {
 		return nil, upload.Failure(ErrRefused, "the tenant %q serves files that its operator provides, so it has no revisions "+
 			"and takes no pushes; in a configuration, only a tenant without dir does", t.name)
 	}
@@ -122,7 +122,7 @@ func (t *Tenant) shelf() revision.Shelf {
 
 // uploadLimits leave room for a folder and a companion beside each prompt.
 func (t *Tenant) uploadLimits() upload.Limits {
-	quota := t.options.Quota
+	quota := t.settings.Load().Quota
 	return upload.Limits{Files: 1000 + 3*min(quota.Prompts, 1<<20), Bytes: quota.StoredBytes}
 }
 
@@ -251,7 +251,7 @@ func (t *Tenant) commit(ctx context.Context, change *store.Change, options PushO
 	// A publisher who hangs up must not cut a commit short, with no one knowing how it ended.
 	timed, cancel := context.WithTimeout(t.host.life, transferTimeout)
 	defer cancel()
-	err := storeFailure(ctx, t.shelf().Fit(timed, change, t.options.Quota.HistoryBytes, options.Prune))
+	err := storeFailure(ctx, t.shelf().Fit(timed, change, t.settings.Load().Quota.HistoryBytes, options.Prune))
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}

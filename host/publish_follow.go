@@ -34,7 +34,7 @@ func (h *Host) watchStore() {
 				log.Info("the store is back")
 				delay, failing = firstDelay, false
 			}
-			if t := h.Tenant(tenant); t != nil && t.follower != nil {
+			if t := h.Tenant(tenant); t != nil && t.settings.Load().Published {
 				t.follower.report(latest)
 			}
 		})
@@ -53,8 +53,9 @@ func (h *Host) watchStore() {
 // A follower keeps a published tenant at the store's latest revision.
 type follower struct {
 	// turn is held by the push that is under way.
-	turn chan struct{}
-	wake chan struct{}
+	turn  chan struct{}
+	wake  chan struct{}
+	begun atomic.Bool
 	// served is nil until a revision is served, or the store is known to have none.
 	served atomic.Pointer[Revision]
 	// fault is why served is nil.
@@ -62,13 +63,17 @@ type follower struct {
 
 	lock     sync.Mutex
 	reported Revision
-	// onReport belongs to the holder of loadLock.
-	onReport func()
+	// onReport, and the settings that served was checked under, belong to the holder of loadLock.
+	onReport    func()
+	checkedWith *settings
 }
 
-// follow starts the tenant's first load, and keeps it current until it is removed.
+// follow has the tenant load its latest revision, and keep it current until it is removed.
 func (t *Tenant) follow() {
-	t.follower = &follower{turn: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
+	if t.follower.begun.Swap(true) {
+		t.follower.nudge()
+		return
+	}
 	feed, release := &t.host.feed, t.holdRequests()
 	feed.start.Do(func() {
 		feed.fetches = upload.NewQueue()
@@ -103,15 +108,22 @@ func (t *Tenant) catchUp(ctx context.Context) error {
 	defer t.leave()
 	t.loadLock.Lock()
 	defer t.loadLock.Unlock()
+	s := t.settings.Load()
+	if !s.Published {
+		return nil
+	}
 	latest, err := t.latest(ctx)
 	if err != nil {
 		return err
 	}
-	if latest.Number == 0 {
-		t.follower.served.CompareAndSwap(nil, &latest)
+	switch served := t.follower.served.Load(); {
+	case latest.Number == 0 && served == nil:
+		t.follower.served.Store(&latest)
 		return nil
-	}
-	if served := t.follower.served.Load(); served != nil && isSame(*served, latest) {
+	case latest.Number == 0 && served.Number == 0:
+		t.install(ctx, &catalog.Catalog{}) // in place of a folder's, if it had one
+		return nil
+	case latest.Number == 0, served != nil && isSame(*served, latest) && t.follower.checkedWith == s:
 		return nil
 	}
 	files, release, err := t.fetch(ctx, latest)
@@ -136,8 +148,10 @@ func (t *Tenant) serve(ctx context.Context, r Revision, next *catalog.Catalog) {
 	// Clients that install notifies may ask at once, and must not get the fault.
 	t.follower.fault.Store(nil)
 	t.install(ctx, next)
-	t.follower.served.Store(&r)
-	t.host.telemetry.log.InfoContext(ctx, "serving revision", "tenant", t.name, "revision", r.Number)
+	t.follower.checkedWith = t.builtWith
+	if before := t.follower.served.Swap(&r); before == nil || !isSame(*before, r) {
+		t.host.telemetry.log.InfoContext(ctx, "serving revision", "tenant", t.name, "revision", r.Number)
+	}
 }
 
 // fallBehind records why the latest revision is not served, and returns when to try again.
@@ -150,7 +164,7 @@ func (t *Tenant) fallBehind(err error, failures int) time.Duration {
 	}
 	t.follower.fault.Store(fault)
 	if failures == 0 {
-		t.host.telemetry.log.Error("the latest revision is not served", "tenant", t.name, "error", err, "cause", causeOf(err))
+		t.host.telemetry.log.Error("the latest revision cannot be loaded", "tenant", t.name, "error", err, "cause", causeOf(err))
 	}
 	delay := min(longest/32<<min(failures, 5), longest)
 	return delay/2 + rand.N(delay/2)
@@ -164,11 +178,11 @@ func causeOf(err error) error {
 }
 
 // unavailable keeps a tenant whose prompts could not be loaded from looking like one with none.
-func (f *follower) unavailable() error {
-	if f == nil || f.served.Load() != nil {
+func (t *Tenant) unavailable() error {
+	if !t.settings.Load().Published || t.follower.served.Load() != nil {
 		return nil
 	}
-	if fault := f.fault.Load(); fault != nil {
+	if fault := t.follower.fault.Load(); fault != nil {
 		failure := *fault
 		return &failure
 	}
@@ -177,7 +191,7 @@ func (f *follower) unavailable() error {
 
 // awaitsStore makes a replica unready. One tenant's broken revision does not, or it would
 // take all replicas from all tenants.
-func (f *follower) awaitsStore() bool { return errors.Is(f.unavailable(), ErrOverloaded) }
+func (t *Tenant) awaitsStore() bool { return errors.Is(t.unavailable(), ErrOverloaded) }
 
 func (f *follower) report(latest Revision) {
 	f.lock.Lock()
@@ -188,6 +202,10 @@ func (f *follower) report(latest Revision) {
 	if f.reported = latest; f.onReport != nil {
 		f.onReport()
 	}
+	f.nudge()
+}
+
+func (f *follower) nudge() {
 	select {
 	case f.wake <- struct{}{}:
 	default:

@@ -334,7 +334,7 @@ func TestARevisionIsServedWholeOrNotAtAll(t *testing.T) {
 	wantText(t, strict, "a", nil, "first")
 
 	push(t, lenient, files{"a.md": "second", "b.md": "too long for the strict replica"})
-	wantWords(t, <-failures, "not served", "b.md")
+	wantWords(t, <-failures, "cannot be loaded", "b.md")
 	wantText(t, strict, "a", nil, "first")
 	wantFailure(t, replica(t, s, small), "a", nil, host.ErrInternal, "does not load")
 

@@ -143,11 +143,11 @@ type servedTenant struct{ *Tenant }
 
 func (t servedTenant) InputLimit() int64 { return t.inputLimit() }
 
-func (t servedTenant) AdmitList(ctx context.Context) error { return t.lists.await(ctx) }
+func (t servedTenant) AdmitList(ctx context.Context) error { return t.settings.Load().lists.await(ctx) }
 
-func (t servedTenant) ChargeList(size int) { t.lists.spend(size / listUnit) }
+func (t servedTenant) ChargeList(size int) { t.settings.Load().lists.spend(size / listUnit) }
 
-func (t servedTenant) Idle() { t.loader.Owner.Wipe() }
+func (t servedTenant) Idle() { t.owner.Wipe() }
 
 func (t servedTenant) Reject(ctx context.Context, request Request, cause error) error {
 	return t.reject(ctx, request, cause)

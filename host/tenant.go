@@ -15,14 +15,12 @@ import (
 
 // Tenant is one catalog of prompts with its own limits, quota and sandbox instances.
 type Tenant struct {
-	host         *Host
-	name         string
-	options      TenantOptions
-	loader       *catalog.Loader
-	calls, lists *allowance
-	trail        *audit.Trail // nil without auditing
-	// follower is nil unless the tenant is published.
-	follower *follower
+	host     *Host
+	name     string
+	settings atomic.Pointer[settings]
+	owner    *sandbox.Owner
+	trail    *audit.Trail // nil without auditing
+	follower follower
 
 	// life ends when the tenant is removed.
 	life context.Context
@@ -31,36 +29,33 @@ type Tenant struct {
 	users atomic.Int64
 
 	catalog atomic.Pointer[catalog.Catalog]
-	// firstLoad is set during the first load, and closed after it. Requests wait for it.
-	firstLoad atomic.Pointer[chan struct{}]
-	// loadBegun is set from the first load on; listed, once anyone has seen a catalog.
-	loadBegun, listed atomic.Bool
-	// loadLock is held from the start of a load until its catalog is in place.
+	// installLock is held while the catalog or the settings are replaced.
+	installLock sync.Mutex
+	firstLoad   firstLoad
+	// loaded is set once a load has given a catalog; listed, once anyone has seen one.
+	loaded, listed atomic.Bool
+	endWatch       atomic.Pointer[context.CancelFunc]
+
+	// loadLock is held from the start of a load until its catalog is in place. The fields
+	// below it belong to its holder.
 	loadLock sync.Mutex
-	gate     lock.Gate // belongs to the holder of loadLock
+	gate     lock.Gate
+	// builtWith are the settings of the latest build, and links the AllowLinks of the latest load.
+	builtWith *settings
+	links     []string
 
 	subscriberLock sync.Mutex
 	subscribers    map[*func()]struct{}
 }
 
 func newTenant(h *Host, name string, options TenantOptions) *Tenant {
-	options = options.clone()
-	options.Limits = options.Limits.Or(h.limits)
-	options.Quota = options.Quota.withDefaults(name)
-	quota := options.Quota
-	t := &Tenant{host: h, name: name, options: options, trail: h.audit.Trail(name), subscribers: map[*func()]struct{}{}}
-	t.loader = &catalog.Loader{
-		Owner:      h.runtime.NewOwner(sandbox.Share{Calls: quota.Calls, Queue: quota.Queue, Compiles: quota.Compiles}),
-		Engine:     bundledEngine(),
-		Turns:      h.turns,
-		Limits:     options.Limits,
-		Prompts:    options.Prompts,
-		Lookups:    options.Lookups,
-		MaxPrompts: quota.Prompts,
-		MaxBytes:   quota.StoredBytes,
-		Trusted:    options.Trusted,
+	t := &Tenant{
+		host: h, name: name, owner: h.runtime.NewOwner(options.Quota.share()), trail: h.audit.Trail(name),
+		follower:    follower{turn: make(chan struct{}, 1), wake: make(chan struct{}, 1)},
+		subscribers: map[*func()]struct{}{},
 	}
-	t.calls, t.lists = quota.allowances()
+	t.builtWith = t.newSettings(options)
+	t.settings.Store(t.builtWith)
 	t.life, t.end = context.WithCancel(context.Background())
 	t.users.Store(1)
 	t.catalog.Store(&catalog.Catalog{})
@@ -74,7 +69,7 @@ func (t *Tenant) Name() string { return t.name }
 func (t *Tenant) Done() <-chan struct{} { return t.life.Done() }
 
 // Subscribe calls changed after each change of the catalog, until cancel is called.
-// changed must not block, and must not load.
+// changed must not block, and must not load or configure.
 func (t *Tenant) Subscribe(changed func()) (cancel func()) {
 	t.subscriberLock.Lock()
 	defer t.subscriberLock.Unlock()
@@ -97,8 +92,9 @@ func (t *Tenant) notify() {
 
 // inputLimit returns the most bytes of values that any of the tenant's prompts takes.
 func (t *Tenant) inputLimit() int64 {
-	most := t.options.Limits.Input
-	for _, prompt := range t.options.Prompts {
+	s := t.settings.Load()
+	most := s.Limits.Input
+	for _, prompt := range s.Prompts {
 		most = max(most, prompt.Limits.Input)
 	}
 	return most
@@ -117,7 +113,7 @@ func (t *Tenant) enter() error {
 func (t *Tenant) leave() {
 	if t.users.Add(-1) == 0 {
 		t.catalog.Swap(&catalog.Catalog{}).Release()
-		t.loader.Owner.Close()
+		t.owner.Close()
 	}
 }
 
@@ -128,9 +124,14 @@ func (t *Tenant) close() {
 
 // bound returns a context that also ends with the tenant.
 func (t *Tenant) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	return until(ctx, t.life)
+}
+
+// until returns a context that ends with either, and has the values of the first.
+func until(ctx, other context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(t.life, cancel)
+	stop := context.AfterFunc(other, cancel)
 	return ctx, func() { stop(); cancel() }
 }
 
-func (t *Tenant) tags() []Tag { return t.options.Tags }
+func (t *Tenant) tags() []Tag { return t.settings.Load().Tags }

@@ -63,7 +63,7 @@ func TestEditsOfTheConfigurationTakeEffect(t *testing.T) {
 	s.wantGet("g", "plan", "globex's")
 
 	// A folder that is not there yet holds up nothing else.
-	edit(acme+tenantEntry("initech", "i"), "has no prompts until")
+	edit(acme+tenantEntry("initech", "i"), "until its folder can be read")
 	s.wantGet("g", "plan", "401")
 	removed.await(t, "ENDED")
 	w.write("initech/plan.md", "initech's")
@@ -75,6 +75,16 @@ func TestEditsOfTheConfigurationTakeEffect(t *testing.T) {
 
 	edit(acme+"[tenants.prompts.plan]\nscope = \"staff\"\n[host]\nmemory = \"1GiB\"\n", "restart it for the rest")
 	s.wantGet("kept", "plan", "unknown prompt")
+	kept.await(t, "notifications/prompts/list_changed")
+
+	edit(strings.Replace(acme, `dir = "acme"`, `dir = "later"`, 1), "until its folder can be read")
+	s.wantGet("kept", "plan", "acme's")
+	w.write("later/plan.md", "moved")
+	s.log.await(t, "catalog changed.*tenant=acme prompts=1")
+	s.wantGet("kept", "plan", "moved")
+	if strings.Contains(kept.String(), "ENDED") {
+		t.Error("an edit of a tenant's settings ended its stream")
+	}
 
 	edit("", "configuration reloaded")
 	s.wantGet("kept", "plan", "401")

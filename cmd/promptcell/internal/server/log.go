@@ -53,10 +53,11 @@ func (l *Log) WarnOfUnreachable(all []config.Tenant) {
 
 // loadsOf returns what reports a tenant's loads. It tells of each error once for as long as
 // it lasts, and of the number of warnings when that changes.
-func (l *Log) loadsOf(tenant config.Tenant) func(host.Report, error) {
+func (l *Log) loadsOf(settings func() *config.Tenant) func(host.Report, error) {
 	var told map[host.Problem]bool
 	var warnings int
 	return func(report host.Report, err error) {
+		tenant := settings()
 		if told == nil && l.FirstLoad != nil {
 			l.FirstLoad()
 		}

@@ -34,18 +34,23 @@ func callersOf(all []config.Tenant) map[tokenHash]host.Caller {
 // withhold refuses the tokens that a broken configuration no longer lists, so that a slip
 // elsewhere in the file does not keep a leaked one alive. It returns how many are refused.
 func (t *Tenants) withhold(broken contents) int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	if broken.err == nil {
 		listed := listedHashes(broken.data)
-		t.withheld = map[tokenHash]bool{}
-		for hash := range t.callers {
-			if !listed[hash] {
-				t.withheld[hash] = true
-			}
-		}
+		t.withholdUnless(func(hash tokenHash) bool { return listed[hash] })
 	}
 	return len(t.withheld)
+}
+
+func (t *Tenants) withholdUnless(stays func(tokenHash) bool) {
+	withheld := map[tokenHash]bool{}
+	for hash := range t.callers {
+		if !stays(hash) {
+			withheld[hash] = true
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.withheld = withheld
 }
 
 var (
