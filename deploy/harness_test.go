@@ -223,20 +223,33 @@ func connect(t testing.TB, server, bearer, version string) client {
 	t.Helper()
 	c := client{t: t, changes: make(chan struct{}, 1000)}
 	transport := &mcp.StreamableClientTransport{Endpoint: server + "/mcp", HTTPClient: &http.Client{Transport: authorized(bearer)}}
-	var err error
-	if c.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "tester"}, &mcp.ClientOptions{
+	official := mcp.NewClient(&mcp.Implementation{Name: "tester"}, &mcp.ClientOptions{
 		PromptListChangedHandler: func(context.Context, *mcp.PromptListChangedRequest) { c.changes <- struct{}{} },
-	}).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+	})
+	listening := make(chan struct{}, 1)
+	official.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if strings.HasSuffix(method, "/acknowledged") {
+				listening <- struct{}{}
+			}
+			return next(ctx, method, request)
+		}
+	})
+	var err error
+	if c.ClientSession, err = official.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = c.Close() })
+	if version == newest { // or it would miss a change that came first
+		c.await(listening)
+	}
 	return c
 }
 
-func (c client) awaitChange() {
+func (c client) await(notifications <-chan struct{}) {
 	c.t.Helper()
 	select {
-	case <-c.changes:
+	case <-notifications:
 	case <-time.After(patience):
 		c.t.Fatal("no notification came")
 	}

@@ -51,7 +51,7 @@ func (p program) balanced(t *testing.T, database string) {
 	a.awaitRevision(1)
 	b.awaitRevision(1)
 	for _, c := range clients {
-		c.awaitChange()
+		c.await(c.changes)
 		c.wantEdition(1)
 		c.wantEdition(1) // with the replicas the other way round
 	}
@@ -69,7 +69,7 @@ func (p program) balanced(t *testing.T, database string) {
 	a.awaitRevision(2)
 	b.awaitRevision(2)
 	for _, c := range clients {
-		c.awaitChange()
+		c.await(c.changes)
 		c.wantEdition(2 + winner)
 	}
 }

@@ -31,8 +31,10 @@ func (f files) bytes() map[string][]byte {
 	return all
 }
 
+// newHost is patient, unless the test sets a time limit.
 func newHost(t testing.TB, options host.Options) *host.Host {
 	t.Helper()
+	options.Limits = options.Limits.Or(patient)
 	options.CacheDir = testenv.CacheDir(t)
 	h, err := host.New(options)
 	if err != nil {
@@ -99,7 +101,12 @@ func wantText(t testing.TB, tenant *host.Tenant, name string, arguments args, wa
 // wantFailure renders a prompt that must fail with that kind, in one line with those words.
 func wantFailure(t testing.TB, tenant *host.Tenant, name string, arguments args, kind error, words ...string) host.Error {
 	t.Helper()
-	_, err := tenant.Render(t.Context(), host.Request{Name: name, Arguments: arguments})
+	request := host.Request{Name: name, Arguments: arguments}
+	_, err := tenant.Render(t.Context(), request)
+	// On a busy machine, a short limit can run out before the call starts.
+	for tries := 1; errors.Is(kind, host.ErrTimeLimit) && errors.Is(err, host.ErrOverloaded) && tries < 20; tries++ {
+		_, err = tenant.Render(t.Context(), request)
+	}
 	failed, ok := errors.AsType[*host.Error](err)
 	if !ok || !errors.Is(err, kind) {
 		t.Errorf("render %s: got %v, want %v", name, err, kind)

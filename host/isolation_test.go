@@ -133,7 +133,8 @@ func TestMisbehavingPluginsBesideAGoodOne(t *testing.T) {
 		folder[name+".wasm"] = watPlugin(t, name)
 	}
 	short := host.PromptOptions{Limits: host.Limits{Time: 200 * time.Millisecond}}
-	tenant, err := newHost(t, host.Options{}).AddTenant("", host.TenantOptions{
+	// start_spin runs for as long as the most patient prompt may.
+	tenant, err := newHost(t, host.Options{Limits: host.Limits{Time: 4 * time.Second}}).AddTenant("", host.TenantOptions{
 		Prompts: map[string]host.PromptOptions{"bulk": short, "fanout": short, "spin": short},
 	})
 	if err != nil {

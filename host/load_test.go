@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -162,7 +163,10 @@ func TestWatchServesEditsAndHoldsRequestsForTheFirstLoad(t *testing.T) {
 	if len(changed) > 0 {
 		t.Error("the first load was announced as a change")
 	}
-	testenv.Write(t, filepath.Join(dir, "new", "b.md"), []byte("two"))
+	// A move shows the watcher no half-written file.
+	if err := os.Rename(folderOf(t, files{"b.md": "two"}), filepath.Join(dir, "new")); err != nil {
+		t.Fatal(err)
+	}
 	<-changed
 	wantText(t, tenant, "new.b", nil, "two")
 }
@@ -231,4 +235,13 @@ func TestClosingDuringALoadIsNoFaultOfTheFolder(t *testing.T) {
 	if !errors.Is(err, host.ErrClosed) {
 		t.Errorf("got %v, want %v", err, host.ErrClosed)
 	}
+}
+
+func TestAGarbledGeminiCommandKeepsItsLastGoodVersion(t *testing.T) {
+	tenant := serving(t, files{"a.toml": "prompt = 'one'"})
+	wantWords(t, problemText(load(t, tenant, files{"a.toml": "prompt 'two'"})), "a.toml:1: warning", "last good version")
+	wantText(t, tenant, "a", nil, "one")
+
+	load(t, tenant, files{"a.toml": "theme = 'dark'"})
+	wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/promptcell/promptcell/internal/durable"
 	"github.com/promptcell/promptcell/internal/testenv"
 )
 
@@ -79,8 +81,12 @@ func newScratch(t *testing.T, files map[string]string) scratch {
 	return w
 }
 
+// write shows a running server no half-written file.
 func (w scratch) write(name, content string) {
-	testenv.Write(w.t, filepath.Join(w.dir, name), []byte(content))
+	path := filepath.Join(w.dir, name)
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), durable.Replace(path, []byte(content))); err != nil {
+		w.t.Fatal(err)
+	}
 }
 
 func (w scratch) command(line string) *exec.Cmd {
