@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/promptcell/promptcell/sandbox/internal/admit"
 )
@@ -60,6 +61,7 @@ type Cache struct {
 	identity identity
 	folder   *folder
 	maxBytes int64
+	room     atomic.Int64 // what may be added before the next pruning
 	capsFor  func(moduleBytes int) caps
 	slots    chan struct{}
 
@@ -178,7 +180,7 @@ func (c *Cache) loadOrBuild(ctx context.Context, source Source) (*Artifact, erro
 		}
 		var artifact *Artifact
 		if artifact, err = load(ctx, dir); err == nil {
-			prune(filepath.Dir(dir), c.maxBytes)
+			c.makeRoomAfter(dir)
 			return artifact, nil
 		}
 	}

@@ -222,6 +222,7 @@ func TestPruningBoundsTheFolder(t *testing.T) {
 	get(t, c, popular).Close()
 	root := filepath.Dir(entryOf(t, c, held))
 	c.maxBytes = diskUse(entryOf(t, c, held)) * 9 / 2
+	c.room.Store(0)
 
 	abandoned, active := filepath.Join(root, stagingPrefix+"old"), filepath.Join(root, stagingPrefix+"new")
 	long := time.Now().Add(-2 * abandonedAfter)
@@ -238,6 +239,24 @@ func TestPruningBoundsTheFolder(t *testing.T) {
 	expectCompiles(t, popular, 1)
 	if left, _ := filepath.Glob(filepath.Join(root, stagingPrefix+"*")); len(left) != 1 || left[0] != active {
 		t.Errorf("want only the recent staging folder, got %v", left)
+	}
+}
+
+func TestSmallEntriesShareOnePruning(t *testing.T) {
+	t.Parallel()
+	c := open(t, Options{})
+	get(t, c, answering(0)).Close()
+	entry := entryOf(t, c, answering(0))
+	abandoned, long := filepath.Join(filepath.Dir(entry), stagingPrefix+"old"), time.Now().Add(-2*abandonedAfter)
+	if err := errors.Join(os.Mkdir(abandoned, 0o700), os.Chtimes(abandoned, long, long)); err != nil {
+		t.Fatal(err)
+	}
+	c.room.Store(diskUse(entry) * 5 / 2)
+	for i, wantPruned := range []bool{false, false, true} {
+		get(t, c, answering(byte(1+i))).Close()
+		if _, err := os.Stat(abandoned); (err != nil) != wantPruned {
+			t.Errorf("after %d more entries: %v", 1+i, err)
+		}
 	}
 }
 

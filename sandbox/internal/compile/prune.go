@@ -27,6 +27,16 @@ type storedEntry struct {
 	size int64
 }
 
+// makeRoomAfter follows a new entry. Pruning reads every entry, so it leaves room for
+// many small ones to come.
+func (c *Cache) makeRoomAfter(added string) {
+	if c.room.Add(-diskUse(added)) < 0 {
+		room := c.maxBytes / 64
+		c.room.Store(room)
+		prune(filepath.Dir(added), c.maxBytes-room)
+	}
+}
+
 // prune deletes the entries that were used longest ago until the rest fit in
 // maxBytes. It spares those that any process has open.
 func prune(root string, maxBytes int64) {
