@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -50,9 +51,9 @@ type Tag struct {
 // quotas, processor time is shared between busy tenants by the time each has used.
 type Quota struct {
 	// Rate is the calls allowed each second, and Burst how many may come at once. The default
-	// is 5,000 for both, and no bound for DefaultTenant. A call that would have to wait more
-	// than 100 ms for its turn fails with ErrOverloaded. Lists over HTTP have an allowance of
-	// their own at this rate, count by their size, and wait up to 10 s.
+	// is 5,000 for both, and for DefaultTenant no bound, which an infinite Rate also gives.
+	// A call that would have to wait more than 100 ms for its turn fails with ErrOverloaded.
+	// Over HTTP, lists and publishing share a second allowance at this rate, and wait up to 10 s.
 	Rate  float64
 	Burst int
 	// Calls bounds the calls in the sandbox at once, and Queue those that wait to enter it.
@@ -82,8 +83,8 @@ func (q Quota) withDefaults(tenant string) Quota {
 
 func (o *TenantOptions) check(h *Host) error {
 	q := o.Quota
-	if min(q.Burst, q.Calls, q.Queue, q.Compiles, q.Prompts) < 0 || q.Rate < 0 || min(q.StoredBytes, q.HistoryBytes) < 0 {
-		return errors.New("a quota cannot be negative")
+	if min(q.Burst, q.Calls, q.Queue, q.Compiles, q.Prompts) < 0 || q.Rate < 0 || math.IsNaN(q.Rate) || min(q.StoredBytes, q.HistoryBytes) < 0 {
+		return errors.New("a quota must be a number, and not negative")
 	}
 	for name, prompt := range o.Prompts {
 		if err := cmp.Or(checkLimits(prompt.Limits), h.checkGrants(prompt.Lookups)); err != nil {

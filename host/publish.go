@@ -79,6 +79,9 @@ func (t *Tenant) Rollback(ctx context.Context, number int64, options PushOptions
 	if err != nil {
 		return Publication{}, err
 	}
+	if base == 0 {
+		return Publication{}, upload.Failure(ErrInvalidArgument, "there is no revision %d, since nothing is published yet", number)
+	}
 	if number < 1 || number > base {
 		return Publication{}, upload.Failure(ErrInvalidArgument, "there is no revision %d; the latest is %d", number, base)
 	}

@@ -52,7 +52,7 @@ func (h *Host) admitPublisher(w http.ResponseWriter, r *http.Request, caller Cal
 		x.answer(http.StatusMethodNotAllowed, upload.Outcome{Error: "the method is not allowed"})
 	default:
 		if err == nil {
-			err = x.tenant.settings.Load().calls.await(r.Context())
+			err = x.tenant.settings.Load().lists.await(r.Context())
 		}
 		if err == nil {
 			return x

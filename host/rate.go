@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -25,14 +26,14 @@ type allowance struct {
 	of       string
 }
 
-// allowances returns a quota's limits on calls and on lists. They are apart because all
-// clients list at once after a change, which must not get their calls refused.
+// allowances returns a quota's limits on calls, and on lists and publishing. They are apart because
+// all clients list at once after a change, and a busy tenant must still be able to roll back.
 func (q Quota) allowances() (calls, lists *allowance) {
-	if q.Rate == 0 {
+	if q.Rate == 0 || math.IsInf(q.Rate, 1) {
 		return nil, nil
 	}
 	return &allowance{rate.NewLimiter(rate.Limit(q.Rate), q.Burst), callPatience, "calls"},
-		&allowance{rate.NewLimiter(rate.Limit(q.Rate), max(q.Burst, leastListBurst)), listPatience, "lists"}
+		&allowance{rate.NewLimiter(rate.Limit(q.Rate), max(q.Burst, leastListBurst)), listPatience, "lists and pushes"}
 }
 
 // await slows a caller who is a little too fast, and refuses a flood.

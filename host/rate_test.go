@@ -3,6 +3,7 @@ package host_test
 import (
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/promptcell/promptcell/host"
+	"github.com/promptcell/promptcell/host/publish"
+	"github.com/promptcell/promptcell/host/store"
 )
 
 func TestAFloodOfListsIsRefusedAndNothingElse(t *testing.T) {
@@ -52,4 +55,34 @@ func TestAFloodOfListsIsRefusedAndNothingElse(t *testing.T) {
 	outRead, outWrite := io.Pipe()
 	go func() { _ = acme.ServeStdio(t.Context(), inRead, outWrite, host.ServeOptions{}) }()
 	wantWords(t, connectMCP(t, &mcp.IOTransport{Reader: outRead, Writer: inWrite}, "2025-11-25").list(), `"name":"a"`)
+}
+
+func TestATenantAtItsRateLimitCanPublish(t *testing.T) {
+	h := newHost(t, host.Options{Store: store.Dir(t.TempDir())})
+	server := httptest.NewServer(h.Handler(host.ServeOptions{Authenticate: func(*http.Request) (host.Caller, error) {
+		return host.Caller{Scopes: []string{host.PublishScope}}, nil
+	}}))
+	t.Cleanup(server.Close)
+	options := host.TenantOptions{Published: true, Quota: host.Quota{Rate: 0.0001}}
+	tenant, err := h.AddTenant("", options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFailure(t, tenant, "a", nil, host.ErrUnknownPrompt)
+	wantFailure(t, tenant, "a", nil, host.ErrOverloaded, "rate limit")
+
+	client, _ := publish.NewClient(server.URL, "any", publish.Options{})
+	_, err = client.Rollback(t.Context(), 1, host.PushOptions{})
+	wantKind(t, err, host.ErrInvalidArgument, "nothing is published yet")
+	if _, err := client.Push(t.Context(), folderOf(t, files{"a.md": "fine"}), host.PushOptions{}); err != nil {
+		t.Fatal(err)
+	}
+
+	options.Quota.Rate = math.NaN()
+	wantWords(t, fmt.Sprint(tenant.Configure(options)), "must be a number")
+	options.Quota = host.Quota{Rate: math.Inf(1), Burst: 1}
+	configure(t, tenant, options)
+	for range 3 {
+		wantText(t, tenant, "a", nil, "fine")
+	}
 }

@@ -184,7 +184,7 @@ func parseReply(response *http.Response, body []byte) (r reply, err error) {
 		message += ", not as promptcell's publishing API does; check the URL"
 	case posted && status/100 == 5:
 		return r, upload.Failure(host.ErrInternal, "%s"+unknownOutcome, message)
-	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain"):
+	case strings.HasPrefix(cmp.Or(response.Header.Get("Content-Type"), http.DetectContentType(body)), "text/plain") && len(body) > 0:
 		message += ": " + string(body)
 	}
 	return r, upload.Failure(upload.KindOf(status), "%s", text.Line(message))

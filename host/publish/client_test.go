@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -215,5 +216,17 @@ func TestOnlyTheAPIsAnswerIsSuccess(t *testing.T) {
 		_, err := client.Rollback(t.Context(), 1, host.PushOptions{})
 		wantError(t, err, nil, words)
 		proxy.Close()
+	}
+}
+
+func TestPlainHTTPToATLSPortSaysSo(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	server.StartTLS()
+	defer server.Close()
+	client, _ := publish.NewClient(strings.Replace(server.URL, "https", "http", 1), "any", publish.Options{})
+	// The server may hang up before its answer is read.
+	if _, err := client.History(t.Context(), 0, 0); !strings.Contains(fmt.Sprint(err), "HTTPS") && !strings.Contains(fmt.Sprint(err), "no answer") {
+		t.Errorf("got %v", err)
 	}
 }
