@@ -10,7 +10,7 @@ import (
 const EndSize = 1024
 
 // lastMembers matches the members with plain values that end a message.
-var lastMembers = regexp.MustCompile(`(?:,\s*"\w+"\s*:\s*(?:-?\d+|"[^"\\]*")\s*)+}\s*$`)
+var lastMembers = regexp.MustCompile(`(?:,\s*"\w+"\s*:\s*(?:[-+.\w]+|"(?:[^"\\]|\\.)*")\s*)+}\s*$`)
 
 // Glimpse returns what the two ends of a message that cannot be read whole say of it, without
 // arguments. Clients put the ID before or after the params, and one that does not get it back

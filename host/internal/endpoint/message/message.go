@@ -134,13 +134,16 @@ func (s *scanner) message() *Message {
 		case "method":
 			m.Method, _ = s.string()
 		case "params":
-			m.Params, params = s.params()
+			m.Params, params = s.params("")
 		case "result", "error":
 			isResponse = true
 			s.skip()
 		default:
 			s.skip()
 		}
+	}
+	if m.Fault != nil { // perhaps in a member that means nothing to this method
+		m.Params, _ = (&scanner{data: params}).params(m.Method)
 	}
 	if m.Method == Complete {
 		m.Name, m.Arguments = m.refName, m.contextArguments
@@ -152,7 +155,9 @@ func (s *scanner) message() *Message {
 	case m.Method == "":
 		m.Refuse(`"method" must be the name of a method`)
 	case hasID && !m.ID.IsValid():
-		m.Refuse(`"id" must be a string or an integer`)
+		m.Refuse(`"id" must be a string or an integer of up to 64 bits`)
+	case hasID && m.Method == Cancelled: // the SDK would refuse it only after acting on it
+		m.Refuse(`a notification has no "id"`)
 	default:
 		m.keepForSDK(params)
 	}

@@ -49,6 +49,8 @@ var refusals = []struct {
 	{`{"jsonrpc":"2.0","id":1,"method":5}`, jsonrpc.CodeInvalidRequest, "1"},
 	{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, jsonrpc.CodeInvalidRequest, "null"},
 	{`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`, jsonrpc.CodeInvalidRequest, "null"},
+	{`{"jsonrpc":"2.0","id":9223372036854775808,"method":"ping"}`, jsonrpc.CodeInvalidRequest, "null"},
+	{`{"jsonrpc":"2.0","id":2,"method":"notifications/cancelled","params":{"requestId":1}}`, jsonrpc.CodeInvalidRequest, "2"},
 	{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, jsonrpc.CodeInvalidRequest, "null"},
 }
 
@@ -125,6 +127,25 @@ func TestEachMethodTakesItsOwnParams(t *testing.T) {
 	}
 }
 
+func TestAMethodIgnoresTheParamsOfOthers(t *testing.T) {
+	own := map[string]string{"name": Get, "arguments": Get, "cursor": List, "ref": Complete, "argument": Complete, "context": Complete}
+	for _, method := range []string{Get, List, Complete} {
+		for param, owner := range own {
+			m := parseOne(strings.Replace(getWith(`{"`+param+`":5,"_meta":{"promptcell/model_route":"r"}}`), Get, method, 1))
+			if (m.Fault != nil) != (method == owner) || m.ModelRoute != "r" {
+				t.Errorf("%s with a number for %s: got %+v", method, param, m.Params)
+			}
+		}
+	}
+}
+
+func TestAVersionCountsOnlyIfTheSDKChecksIt(t *testing.T) {
+	m := parseOne(getWith(`{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099-01-01"},"_meta":{}}`))
+	if m.Client.Protocol != "" || m.ForSDK != nil {
+		t.Errorf("the version is %q, and the SDK gets %q", m.Client.Protocol, m.ForSDK)
+	}
+}
+
 func TestGlimpseKeepsNoValues(t *testing.T) {
 	m := Glimpse([]byte(`{"method":"prompts/get","params":{"name":"n","arguments":{"a":"b","c":"...`), nil)
 	if m.Method != Get || m.Name != "n" || m.Arguments != nil {
@@ -140,6 +161,8 @@ func TestGlimpseFindsTheID(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":12,"params":{"a":"...`, `..."}}`, "12"},
 		{`{"params":{"id":3,"a":"...`, `..."}, "jsonrpc": "2.0", "id": "x" }` + "\r\n", `"x"`},
 		{`{"params":{"a":"...`, `..."},"id":5,"jsonrpc":"2.0"}`, "5"},
+		{`{"params":{"a":"...`, `..."},"id":"a\/b\"","method":"prompts\/get"}`, `"a/b\""`},
+		{`{"params":{"a":"...`, `..."},"id":5.0,"extra":null}`, "5"},
 		{`{"params":{"a":"...`, `...","id":5}}`, "null"},
 		{`{"id":12`, `..."}}`, "null"},
 		{`[{"id":1},`, `{"a":1,"id":2}]`, "null"},

@@ -46,20 +46,37 @@ type paramsReader struct {
 	Params
 }
 
-func (s *scanner) params() (params Params, raw []byte) {
+// params reads those of one method or, while the method is not known, those of all.
+func (s *scanner) params(method string) (params Params, raw []byte) {
 	s.peek()
 	start := s.pos
 	r := paramsReader{scanner: s}
 	if r.isObject("params") {
 		for range s.items('}') {
-			r.param()
+			if key := r.key(); method == "" || takes(method, string(key)) {
+				r.param(key)
+			} else {
+				r.skip()
+			}
 		}
 	}
 	return r.Params, s.data[start:s.pos]
 }
 
-func (r *paramsReader) param() {
-	switch string(r.key()) {
+func takes(method, param string) bool {
+	switch param {
+	case "name", "arguments":
+		return method == Get
+	case "cursor":
+		return method == List
+	case "ref", "argument", "context":
+		return method == Complete
+	}
+	return true
+}
+
+func (r *paramsReader) param(key []byte) {
+	switch string(key) {
 	case "name":
 		r.Name = r.field("name")
 	case "arguments":
@@ -162,6 +179,7 @@ func (r *paramsReader) meta() {
 	if !r.isObject("_meta") {
 		return
 	}
+	r.Client = model.Client{} // of an earlier _meta, which the SDK will not be shown
 	var version, capabilities, client []byte
 	for range r.items('}') {
 		key := r.key()
