@@ -10,10 +10,10 @@ import (
 // second costs as much as the first, and wakes the client again.
 const httpBuffer = 4 << 10
 
-// A gatheringConn can send those as one. It is for HTTP/1 without TLS, where nothing but a
-// request's handler writes.
+// A gatheringConn can send those as one. It does so only for HTTP/1 without TLS, where nothing
+// but a request's handler writes.
 type gatheringConn struct {
-	*net.TCPConn
+	lingeringConn
 	holding bool
 	held    []byte
 }
@@ -23,7 +23,7 @@ type gatheringListener struct{ net.Listener }
 func (l gatheringListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if tcp, ok := conn.(*net.TCPConn); ok {
-		return &gatheringConn{TCPConn: tcp}, nil
+		return &gatheringConn{lingeringConn: lingeringConn{TCPConn: tcp}}, nil
 	}
 	return conn, err
 }

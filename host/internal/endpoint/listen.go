@@ -18,7 +18,13 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener, config *tls.
 	defer listener.Close()
 	var silent silentConns
 	server := &http.Server{
-		Handler: h, TLSConfig: config.Clone(), ConnState: silent.track, ConnContext: withConn,
+		Handler: lingerAfter(h), TLSConfig: config.Clone(), ConnContext: withConn,
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			silent.track(conn, state)
+			if state == http.StateIdle {
+				setLinger(conn, false)
+			}
+		},
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferTime, WriteTimeout: 10 * transferTime,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(h.logger.Handler(), slog.LevelDebug), // mostly failed TLS handshakes
@@ -26,7 +32,7 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener, config *tls.
 	failed := make(chan error, 1)
 	go func() {
 		if config != nil {
-			failed <- server.ServeTLS(listener, "", "")
+			failed <- server.ServeTLS(gatheringListener{listener}, "", "")
 		} else {
 			failed <- server.Serve(gatheringListener{listener})
 		}
