@@ -139,7 +139,9 @@ func (h *Handler) serveMCP(w http.ResponseWriter, r *http.Request, caller model.
 	case r.Method != http.MethodGet && r.Method != http.MethodDelete:
 		x.refuseMethod("GET, POST, DELETE")
 	case r.Header.Get(sessionHeader) == "":
-		x.refuse(http.StatusBadRequest, r.Method+" needs the "+sessionHeader+" header that initialize returns")
+		// Clients take this status to mean that there is no stream. At any other they report an error and try again.
+		w.Header().Set("Allow", "POST")
+		x.refuse(http.StatusMethodNotAllowed, r.Method+" needs the "+sessionHeader+" header that initialize returns")
 	case !x.resume(version):
 	case r.Method == http.MethodGet:
 		x.streamToSession()

@@ -136,7 +136,7 @@ func TestStatuses(t *testing.T) {
 	old.expect(bad, post, "", "-32700")
 	old.expect(http.StatusMethodNotAllowed, http.MethodPut, line)
 	old.with(sessionHeader).expect(http.StatusOK, post, line, "a: hi")
-	old.with(sessionHeader).expect(bad, http.MethodGet, "", sessionHeader)
+	old.with(sessionHeader).expect(http.StatusMethodNotAllowed, http.MethodGet, "", sessionHeader)
 	old.with(versionHeader, "1999-01-01").expect(bad, post, line, "-32022")
 	old.with("Content-Type", "text/plain").expect(http.StatusUnsupportedMediaType, post, line)
 	old.with("Content-Type", "Application/JSON; charset=utf-8").expect(http.StatusOK, post, line)
@@ -198,6 +198,24 @@ func TestHTTPCancellation(t *testing.T) {
 		synctest.Wait()
 		equal(t, len(h.running.sessions), 0)
 	})
+}
+
+func TestOnlyACancelledCallGoesWithoutAReply(t *testing.T) {
+	line := get(batching, 1, "block")
+	for _, body := range []string{line, "[" + line + "]"} {
+		catalog := newFixture("a")
+		c := dialHTTP(t, newHandler(t, HTTPOptions{}, catalog), batching, "")
+		interrupted := func(method, interruption string) string {
+			replies := make(chan *httptest.ResponseRecorder, 1)
+			go func() { replies <- c.do(http.MethodPost, body) }()
+			mcptest.Await(t, catalog.started)
+			c.do(method, interruption)
+			reply := mcptest.Await(t, replies)
+			return fmt.Sprint(reply.Code, " ", reply.Header().Get("Content-Type"), reply.Body)
+		}
+		equal(t, interrupted(http.MethodPost, cancellation(1)), "200 "+streamType)
+		contains(t, interrupted(http.MethodDelete, ""), "200 "+jsonType, `"id":1,"error"`)
+	}
 }
 
 func TestOversizedBodies(t *testing.T) {

@@ -72,16 +72,31 @@ func (x *exchange) call(m *message.Message) {
 	if c.greeted.Protocol != "" {
 		x.w.Header().Set(sessionHeader, newSession(c.greeted, x.caller))
 	}
-	x.answer(httpStatus(c.code, x.client.Protocol), m.ID, c.reply.bytes)
+	if c.code != 0 && c.isWithdrawn() {
+		x.leaveUnanswered()
+	} else {
+		x.answer(httpStatus(c.code, x.client.Protocol), m.ID, c.reply.bytes)
+	}
 	x.recycle(c.reply)
+}
+
+// leaveUnanswered ends a request that the client has cancelled, and would report a reply to
+// as a stray. MCP's one response to a call that can be without a reply is a stream.
+func (x *exchange) leaveUnanswered() {
+	x.w.Header().Set("Content-Type", streamType)
+	x.w.WriteHeader(http.StatusOK)
 }
 
 func (x *exchange) batch(messages []*message.Message) {
 	l := x.connect(afterHandshake(), nil)
 	defer l.Close()
-	if replies := x.runBatch(l, x.enterAll(x.r.Context(), messages, x.peer), x.holdReply); replies != nil {
+	calls := x.enterAll(x.r.Context(), messages, x.peer)
+	switch replies := x.runBatch(l, calls, x.holdReply); {
+	case replies != nil:
 		x.answer(http.StatusOK, jsonrpc.ID{}, replies)
-	} else {
+	case len(calls) > 0:
+		x.leaveUnanswered()
+	default:
 		x.w.WriteHeader(http.StatusAccepted)
 	}
 }

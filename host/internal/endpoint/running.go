@@ -65,10 +65,11 @@ func (r *running) withdraw(session string, id jsonrpc.ID) {
 	}
 }
 
-func (r *running) withdrawAll(session string) {
+// cancelAll stops a session's calls. They are answered, since the client may still wait for them.
+func (r *running) cancelAll(session string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, c := range r.sessions[session] {
-		c.cancel(errWithdrawn)
+		c.cancel(nil)
 	}
 }

@@ -65,7 +65,7 @@ func (x *exchange) resume(version string) bool {
 
 func (x *exchange) deleteSession() {
 	x.deleted.add(x.session)
-	x.running.withdrawAll(x.session)
+	x.running.cancelAll(x.session)
 	x.w.WriteHeader(http.StatusNoContent)
 }
 
