@@ -57,12 +57,25 @@ func (r *run) extismConfig(stack []uint64) {
 }
 
 func (r *run) extismGetVariable(stack []uint64) {
-	stack[0] = r.newBlock([]byte(r.vars.values[r.takeBlock(stack[0])]))
+	stack[0] = r.newBlock([]byte(r.vars.values[r.takeVariable(stack[0])]))
 }
 
 func (r *run) extismSetVariable(stack []uint64) {
-	r.vars.set(r.takeBlock(stack[0]), r.takeBlock(stack[1]))
-	if r.vars.size > maxVariableBytes {
+	r.vars.set(r.takeVariable(stack[0]), r.takeVariable(stack[1]))
+	r.checkVariables(r.vars.size)
+}
+
+// takeVariable returns a name or a value and frees its block, as Extism's imports do.
+func (r *run) takeVariable(offset uint64) string {
+	data := r.block(offset)
+	r.checkVariables(len(data)) // first, since the budget does not see the copy
+	text := string(data)
+	r.callKernel("free", offset, 0)
+	return text
+}
+
+func (r *run) checkVariables(size int) {
+	if size > maxVariableBytes {
 		r.abortOn(failure(ErrMemoryLimit, "%s of variables", formatSize(maxVariableBytes)))
 	}
 }

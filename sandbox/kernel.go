@@ -16,16 +16,17 @@ const (
 	maxKernelSize = 1 << 30
 
 	usedRegister         = 9
+	capacityRegister     = 17
 	inputOffsetRegister  = 33
 	inputLengthRegister  = 41
 	outputOffsetRegister = 49
 	outputLengthRegister = 57
+	registersSize        = 64
 	firstBlock           = 65
 
 	blockHeader = 12
 	blockSizeAt = 4
-	// maxBlocks bounds one walk of the chain. Allocating this many, each with
-	// a walk of its own, would take far longer than any call has.
+	// maxBlocks bounds one walk of the chain, which the kernel cannot interrupt.
 	maxBlocks = 1 << 20
 )
 
@@ -107,7 +108,10 @@ func (r *run) callKernel(name string, first, second uint64) uint64 {
 		if first > uint64(min(r.limits.Memory, maxKernelSize)) {
 			r.abortOn(memoryLimit(r.limits))
 		}
-		r.checkBlocks(firstBlock + used)
+		// The kernel looks for a free block only when it has no room at the end.
+		if registersSize+used+blockHeader+first >= r.kernelRegister(capacityRegister) {
+			r.checkBlocks(firstBlock + used)
+		}
 	case "free", "length":
 		if first > firstBlock+used {
 			return 0
@@ -130,9 +134,12 @@ func (r *run) callKernel(name string, first, second uint64) uint64 {
 func (r *run) checkBlocks(end uint64) {
 	contents := r.instance.kernel.Bytes()
 	for at, count := uint64(firstBlock), 0; at < end && at+blockSizeAt+4 <= uint64(len(contents)); count++ {
-		at += blockHeader + uint64(binary.LittleEndian.Uint32(contents[at+blockSizeAt:]))
-		if at > math.MaxUint32 || count > maxBlocks {
+		size := binary.LittleEndian.Uint32(contents[at+blockSizeAt:])
+		switch at += blockHeader + uint64(size); {
+		case at > math.MaxUint32, count > maxBlocks && size == 0: // the kernel makes no empty block
 			r.abortOn(failure(ErrTrap, "it damaged Extism's memory"))
+		case count > maxBlocks:
+			r.abortOn(failure(ErrMemoryLimit, "%d blocks of Extism's memory", maxBlocks))
 		}
 		r.Work(2 * blockHeader)
 	}
@@ -155,13 +162,6 @@ func (r *run) block(offset uint64) []byte {
 	}
 	data := r.kernelBytes(offset, length)
 	r.Work(len(data))
-	return data
-}
-
-// takeBlock returns a block's data and frees it, as Extism's imports do.
-func (r *run) takeBlock(offset uint64) string {
-	data := string(r.block(offset))
-	r.callKernel("free", offset, 0)
 	return data
 }
 

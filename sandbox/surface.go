@@ -64,7 +64,7 @@ func inspect(artifact *compile.Artifact) (surface, error) {
 	switch {
 	case s.convention == Extism && signatures["hs_init"] != "":
 		s.startsItself = true
-	case signatures["_initialize"] == ":":
+	case Extism.callable(signatures["_initialize"]):
 		s.initialisers = append(s.initialisers, "_initialize")
 	case signatures["_start"] != "" && s.needsMain(artifact.Data):
 		return s, failure(ErrRefused, "it is a command, which runs once and exits; %s", buildAdvice)
