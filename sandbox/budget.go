@@ -13,8 +13,8 @@ const (
 	// mappings, of which Linux allows a process 65,530.
 	maxMapped = 8192
 	// smallCall is the most that a call holds and still counts as small. One
-	// that has also grown by no more than slightGrowth never waits for its
-	// owner's other calls.
+	// that has also neither grown nor filled more than slightGrowth never
+	// waits for its owner's other calls.
 	smallCall    = 16 * mib
 	slightGrowth = 1 * mib
 )
@@ -57,6 +57,7 @@ func (r *run) hold(total int64) error {
 		return err
 	}
 	hadSlot := r.hasSlot
+	err = r.owe()
 	r.releaseSlot()
 	for !granted && err == nil {
 		if err = r.wait("memory"); err == nil {
@@ -69,6 +70,36 @@ func (r *run) hold(total int64) error {
 	return r.acquireSlot()
 }
 
+// owe precedes a wait for memory. A guest touches pages before it is asked to
+// pay for them, and keeps them while it waits. Once waiting calls have a quarter
+// of the budget in such pages, an owner's next one fails, which frees its own.
+func (r *run) owe() error {
+	if r.instance == nil {
+		return nil
+	}
+	r.survey()
+	unpaid := r.instance.overhead() + r.instance.written() + r.buffered() - r.held
+	if unpaid <= 0 {
+		return nil
+	}
+	r.rt.mu.Lock()
+	defer r.rt.unlock()
+	total, ownerOwes := unpaid, false
+	for other := range r.rt.runs {
+		total += other.unpaid
+		ownerOwes = ownerOwes || other.unpaid > 0 && other.pool.owner == r.pool.owner
+	}
+	if ownerOwes && total > r.rt.budget/4 {
+		return r.rt.budgetUsedUp()
+	}
+	r.unpaid = unpaid
+	return nil
+}
+
+func (r *Runtime) budgetUsedUp() error {
+	return failure(ErrOverloaded, "the memory budget of %s is used up", formatSize(r.budget))
+}
+
 // holdResident charges the pages that the guest touches without growing. A
 // small memory is surveyed as it runs. A large one is charged in full, since
 // it would be slow to survey and can be touched faster than that. Extra is for
@@ -78,7 +109,7 @@ func (r *run) holdResident(extra int64) error {
 	if size := in.memorySize(); size > smallCall {
 		return r.hold(max(in.footprint(), in.overhead()+size) + r.buffered() + extra)
 	}
-	in.survey()
+	r.survey()
 	return r.hold(in.footprint() + r.buffered() + extra)
 }
 
@@ -94,9 +125,10 @@ func (r *run) ask(n int64) (granted bool, err error) {
 		r.pool.owner.leader.wake()
 	case rt.makeRoom(n):
 		r.charge(n)
+		r.unpaid = 0
 		return true, nil
 	case !r.reclaim(n):
-		return false, failure(ErrOverloaded, "the memory budget of %s is used up", formatSize(rt.budget))
+		return false, rt.budgetUsedUp()
 	}
 	r.starved = true
 	rt.starved = append(rt.starved, r)
@@ -125,7 +157,7 @@ func (r *run) mayGrow(n int64) bool {
 	small := r.held+n <= smallCall
 	switch {
 	case r.instance == nil,
-		small && r.grown <= min(slightGrowth, half/2/int64(o.share.Load().Calls)),
+		small && max(r.grown, r.touched+r.buffered()) <= min(slightGrowth, half/2/int64(o.share.Load().Calls)),
 		small && o.held+n <= half,
 		o.held+n <= half-min(r.limits.Memory, half/2):
 		return true

@@ -37,10 +37,26 @@ func (o *origin) startTime() time.Duration {
 	return o.limits.Time
 }
 
+// initialiseAgain is initialise for a call. A guest can bring this about on every
+// call, so the two together get only the longer of their time limits.
+func (r *run) initialiseAgain(o *origin, limit int64) error {
+	latest := r.started + min(max(r.allowed, o.startTime()), forever)
+	err := r.aside(max(r.allowed, o.startTime()), func() error {
+		r.deadline = latest
+		return r.initialise(o, limit)
+	})
+	r.deadline = min(r.deadline, latest)
+	return err
+}
+
 // initialise gives the run a new instance that has been through the module's
 // initialisation, and snapshots it if it is the first.
 func (r *run) initialise(o *origin, limit int64) error {
-	if err := r.instantiate(&memory.Image{}, limit); err != nil {
+	blank := &memory.Image{}
+	if err := r.holdInstance(blank); err != nil {
+		return err
+	}
+	if err := r.instantiate(blank, limit); err != nil {
 		return err
 	}
 	c, in := r.code, r.instance

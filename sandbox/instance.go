@@ -66,12 +66,14 @@ func (r *run) takeInstance(m *Module, limit int64) error {
 		r.instance.awaitWipe()
 		return nil
 	}
-	return r.aside(m.startTime(), func() error {
-		if r.code.reinitialise {
-			return r.initialise(m.origin, limit)
-		}
-		return r.instantiate(r.code.image, limit)
-	})
+	if r.code.reinitialise {
+		return r.initialiseAgain(m.origin, limit)
+	}
+	// Waiting for room is on the call's own time.
+	if err := r.holdInstance(r.code.image); err != nil {
+		return err
+	}
+	return r.aside(m.startTime(), func() error { return r.instantiate(r.code.image, limit) })
 }
 
 func (r *run) takeIdle(limit int64) bool {
@@ -92,11 +94,12 @@ func (r *run) takeIdle(limit int64) bool {
 	return true
 }
 
-// instantiate gives the run a new instance, whose memory is a copy of image.
+func (r *run) holdInstance(image *memory.Image) error {
+	return r.hold(r.held + r.code.instanceSize + int64(r.rt.memory.Upfront(image)))
+}
+
+// instantiate follows holdInstance. It gives the run a new instance, whose memory is a copy of image.
 func (r *run) instantiate(image *memory.Image, limit int64) error {
-	if err := r.hold(r.held + r.code.instanceSize + int64(r.rt.memory.Upfront(image))); err != nil {
-		return err
-	}
 	in := &instance{pool: r.pool, code: r.code, run: r, limit: limit}
 	in.item, in.ctx = in, context.WithValue(context.Background(), instanceKey{}, in)
 	if err := in.open(image); err != nil {
@@ -176,11 +179,24 @@ func (in *instance) settle() bool {
 	return in.main.Settle() == nil && (in.kernel == nil || in.kernel.Settle() == nil)
 }
 
-func (in *instance) survey() {
+// written returns the bytes that the guest had written to when it was last surveyed.
+func (in *instance) written() int64 {
+	size := in.main.Written()
+	if in.kernel != nil {
+		size += in.kernel.Written()
+	}
+	return int64(size)
+}
+
+// survey finds what the guest has written to since the last one.
+func (r *run) survey() {
+	in := r.instance
+	before := in.written()
 	in.main.Survey()
 	if in.kernel != nil {
 		in.kernel.Survey()
 	}
+	r.touched += in.written() - before
 }
 
 func (in *instance) overhead() int64 { return in.code.instanceSize + stackCost*in.stack }

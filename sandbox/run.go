@@ -38,11 +38,13 @@ type run struct {
 	state    *state // the module's, if it was at hand on entry
 	instance *instance
 	grown    int64 // of memory and call stack
+	touched  int64 // of memory, as far as surveys have found
 	step
 
 	// Runtime.mu guards these.
 	entered, seated, starved bool
 	held                     int64
+	unpaid                   int64 // see owe
 }
 
 func (r *Runtime) newRun(ctx context.Context, p *pool, limit time.Duration) *run {

@@ -89,6 +89,9 @@ func (m *Memory) Resize(size int) error {
 // each memory that maps it, so this does too.
 func (m *Memory) Resident() int { return m.private + m.shared }
 
+// Written returns the part of Resident that the memory shares with no other.
+func (m *Memory) Written() int { return m.private }
+
 // Survey finds the pages that have been written.
 func (m *Memory) Survey() {
 	if m.pages == nil || !m.pages.update(m) {
