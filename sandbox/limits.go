@@ -13,8 +13,10 @@ const (
 
 // Limits bound one call. A zero field means the value in [DefaultLimits].
 type Limits struct {
-	// Time runs from when the call is made. It includes waiting for a turn and
-	// for lookups, but not preparing an instance or running a setup.
+	// Time runs from when the call is made. It includes waiting for a turn, for
+	// memory and for lookups, but not reloading evicted code or running a setup.
+	// If a new instance has to be initialised, that and the call together get the
+	// longer of this limit and the load's.
 	Time time.Duration
 	// Memory is the size that the module's linear memory may reach, in bytes.
 	Memory int64
