@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -110,6 +112,8 @@ func (s *serve) checkUsage(command *cobra.Command) error {
 }
 
 func (s *serve) run(ctx context.Context) error {
+	// Unless the signal is asked for, Go ends a program whose output or log has lost its reader.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	s.log = server.NewLog(s.app.Err, s.logFormat == "json", s.logLevel)
 	c, err := config.Load(s.Config)
 	if err != nil {

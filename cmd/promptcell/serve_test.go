@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -214,6 +215,35 @@ func TestSIGTERMAnswersCallsAndExits(t *testing.T) {
 	stream := (&httpServer{t, log, log.await(t, `url=(\S+)`), &http.Client{}}).listen("")
 	terminate(t, overHTTP)
 	stream.await(t, "ENDED")
+}
+
+func TestALostReaderDoesNotKillTheServer(t *testing.T) {
+	t.Parallel()
+	w := newScratch(t, map[string]string{"p/a.md": "fine"})
+	reader, unread, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unread.Close()
+	_ = reader.Close()
+	serve := func() *exec.Cmd {
+		command := w.command("serve p")
+		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"a","_meta":` +
+			`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`)
+		return command
+	}
+
+	withoutLog := serve()
+	withoutLog.Stderr = unread
+	if reply, err := withoutLog.Output(); err != nil || !strings.Contains(string(reply), "fine") {
+		t.Errorf("with no reader of its log: %v: %s", err, reply)
+	}
+	withoutClient := serve()
+	withoutClient.Stdout = unread
+	log := w.start(withoutClient)
+	if _ = withoutClient.Wait(); withoutClient.ProcessState.ExitCode() != 1 || !strings.Contains(log.String(), "writing to the client") {
+		t.Errorf("with no reader of its output: %s", withoutClient.ProcessState)
+	}
 }
 
 func terminate(t *testing.T, command *exec.Cmd) {
