@@ -92,3 +92,18 @@ func TestInvisibleCharactersInAPluginsDeclarationAreFlagged(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 }
+
+func TestInvisibleCharactersWrittenAsEscapesAreReported(t *testing.T) {
+	for name, content := range (files{
+		"a.j2":   "+++\ndescription = \"a\\u202Eb\"\n+++\nhi",
+		"b.j2":   "---\narguments: [{name: a, default: \"a\\u202Eb\"}]\n---\nhi",
+		"c.md":   "---\ndescription: \"a\\u202Eb\"\n---\nhi",
+		"d.toml": "description = \"a\\u202Eb\"\nprompt = \"hi\"",
+		"raw.md": "---\ndescription: a\u202eb\n---\nhi",
+	}) {
+		problems := problemText(load(t, serving(t, nil), files{name: content}))
+		if strings.Count(problems, "U+202E can hide text") != 1 {
+			t.Errorf("%s: want one warning, got %q", name, problems)
+		}
+	}
+}

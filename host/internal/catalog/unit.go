@@ -238,9 +238,7 @@ func (u *unit) accept(reply wire.Reply) (declared wire.Catalog, err error) {
 		return declared, fmt.Errorf("the output of describe is not valid: %w", err)
 	}
 	u.declared = declarationSize(reply.Catalog)
-	if u.source.Dialect == wire.DialectPlugin {
-		reply.Warnings = append(hiddenText(&declared), reply.Warnings...)
-	}
+	reply.Warnings = append(u.hiddenText(&declared), reply.Warnings...)
 	const mostWarnings = 100
 	for _, warning := range reply.Warnings[:min(len(reply.Warnings), mostWarnings)] {
 		problem := u.problem(&warning)
