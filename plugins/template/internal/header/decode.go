@@ -191,6 +191,9 @@ func (d *decoder) jsonScalar(f field) any {
 		if n, err := strconv.ParseInt(text, 0, 64); err == nil {
 			return json.Number(strconv.FormatInt(n, 10))
 		}
+		if digits := strings.TrimPrefix(text, "+"); !strings.ContainsAny(digits, ".eE") && json.Valid([]byte(digits)) && f.value.Style == 0 {
+			return json.Number(digits) // a float would round it
+		}
 		x := *d.number(f)
 		if math.IsNaN(x) || math.IsInf(x, 0) {
 			d.fail(f, "holds a number that JSON cannot")

@@ -228,3 +228,12 @@ func TestInvisibleCharactersAreReported(t *testing.T) {
 	expect(t, "Markdown", load("p.md", "a\n\U000e0041", nil).warnings(), "p.md:2: the invisible character U+E0041 can hide text from a reviewer")
 	expect(t, "an escape", load("p.toml", `prompt = "a\u200b"`, nil).warnings(), "p.toml:1: written as an escape, the invisible character U+200B can hide text from a reviewer")
 }
+
+func TestLongIntegersInMetaKeepTheirDigits(t *testing.T) {
+	for _, text := range []string{
+		"+++\n_meta = {n = [+99_999_999_999_999_999_999, -18446744073709551617]}\n+++",
+		"---\n_meta: {n: [99999999999999999999, -18446744073709551617]}\n---",
+	} {
+		expect(t, text, load("p.j2", text, nil).loaded.Catalog, `{"prompts":[{"name":"p","_meta":{"n":[99999999999999999999,-18446744073709551617]}}]}`)
+	}
+}
