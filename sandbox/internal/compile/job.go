@@ -152,7 +152,11 @@ func judge(module *admit.Module, frames []uint32) (short, wasteful bool) {
 // compile returns the name and content of the file in which wazero keeps the
 // module's code, labelled for the parent.
 func (j job) compile(ctx context.Context, binary []byte) (name string, native []byte, err error) {
-	dir := filepath.Join(j.Dir, "scratch")
+	// A new folder each time, since Windows may refuse to delete one that a scanner has open.
+	dir, err := os.MkdirTemp(j.Dir, "scratch")
+	if err != nil {
+		return "", nil, err
+	}
 	defer os.RemoveAll(dir)
 	cache, err := wazero.NewCompilationCacheWithDir(dir)
 	if err != nil {
