@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -89,9 +90,10 @@ func (h *head) Write(p []byte) (int, error) {
 }
 
 func ownExecutable() string {
-	// This link is still right after the file has been replaced by an upgrade.
+	// This link is still right after the file has been replaced by an upgrade. On other
+	// systems the path is an ordinary one, which someone else could make.
 	const link = "/proc/self/exe"
-	if _, err := os.Stat(link); err == nil {
+	if _, err := os.Stat(link); err == nil && runtime.GOOS == "linux" {
 		return link
 	}
 	path, _ := os.Executable()
