@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -97,14 +98,26 @@ func TestCallLargerThanTheBudgetIsOverloaded(t *testing.T) {
 
 func TestEndlessRecursionsKeepToTheBudget(t *testing.T) {
 	const budget = 64 << 20
-	rt := newRuntime(t, budget)
+	t.Run("written pages", func(t *testing.T) { recurseEndlessly(t, newRuntime(t, budget), budget) })
+	t.Run("whole copy", func(t *testing.T) {
+		rt := newRuntime(t, budget)
+		rt.CopyWholeMemories()
+		recurseEndlessly(t, rt, budget)
+	})
+}
+
+func recurseEndlessly(t *testing.T, rt *sandbox.Runtime, budget int64) {
 	owner := rt.NewOwner(sandbox.Share{})
 	var callers sync.WaitGroup
 	for _, convention := range []sandbox.Convention{sandbox.Native, sandbox.Extism} {
 		m := load(t, owner, misbehaving(t, "deep.wat", convention))
 		for range 32 {
 			callers.Go(func() {
-				wantFailure(t, m, request("render", ""), sandbox.ErrStackLimit)
+				// Whole copies for this many calls are themselves more than the budget.
+				_, err := m.Call(t.Context(), request("render", ""))
+				if !errors.Is(err, sandbox.ErrStackLimit) && (rt.TracksPages() || !errors.Is(err, sandbox.ErrOverloaded)) {
+					t.Errorf("got %v, want %v", err, sandbox.ErrStackLimit)
+				}
 				if s := rt.Stats(); s.Memory > budget {
 					t.Errorf("the runtime has %+v", s)
 				}

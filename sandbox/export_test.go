@@ -7,3 +7,6 @@ func (r *Runtime) CopyWholeMemories() {
 	r.memory.Close()
 	r.memory = &memory.System{}
 }
+
+// TracksPages reports whether the runtime restores only what was written.
+func (r *Runtime) TracksPages() bool { return r.memory.Tracks() }
