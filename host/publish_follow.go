@@ -30,12 +30,13 @@ func (h *Host) watchStore() {
 	log, delay, failing := h.telemetry.log, firstDelay, false
 	for h.life.Err() == nil {
 		err := h.feed.store.Watch(h.life, func(tenant string, latest Revision) {
+			if t := h.Tenant(tenant); t != nil && t.settings.Load().Published {
+				t.follower.report(latest)
+			}
+		}, func() {
 			if failing {
 				log.Info("the store is back")
 				delay, failing = firstDelay, false
-			}
-			if t := h.Tenant(tenant); t != nil && t.settings.Load().Published {
-				t.follower.report(latest)
 			}
 		})
 		if !failing && h.life.Err() == nil {

@@ -360,9 +360,9 @@ func (s *lossyStore) Commit(ctx context.Context, tenant string, change store.Cha
 	return errors.Join(s.Store.Commit(ctx, tenant, change), errors.New("connection to 10.1.2.3 lost"))
 }
 
-func (s *lossyStore) Watch(ctx context.Context, report func(string, host.Revision)) error {
+func (s *lossyStore) Watch(ctx context.Context, report func(string, host.Revision), swept func()) error {
 	s.watches.Add(1)
-	return s.Store.Watch(ctx, report)
+	return s.Store.Watch(ctx, report, swept)
 }
 
 func TestAPushWhoseOutcomeIsUnknownSaysSoAndIsStillServed(t *testing.T) {
@@ -397,7 +397,34 @@ func TestAllTenantsShareOneWatchAndNoRevision(t *testing.T) {
 	}
 }
 
-// logLines receives a log's errors.
+// flakyStore ends each watch when it has swept, and so is lost and found again and again.
+type flakyStore struct{ store.Store }
+
+func (s flakyStore) Watch(ctx context.Context, report func(string, host.Revision), swept func()) error {
+	ctx, lose := context.WithCancel(ctx)
+	defer lose()
+	return s.Store.Watch(ctx, report, func() { swept(); lose() })
+}
+
+func TestEachOutageOfAnEmptyStoreIsLoggedWithItsEnd(t *testing.T) {
+	lines := make(logLines, 10_000)
+	h := newHost(t, host.Options{Store: flakyStore{store.Dir(t.TempDir())}, Logger: slog.New(slog.NewTextHandler(lines, nil))})
+	if _, err := h.AddTenant("acme", host.TenantOptions{Published: true}); err != nil {
+		t.Fatal(err)
+	}
+	for awaited := []string{"cannot be reached", "is back", "cannot be reached"}; len(awaited) > 0; {
+		select {
+		case line := <-lines:
+			if strings.Contains(line, awaited[0]) {
+				awaited = awaited[1:]
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("%q was not logged", awaited[0])
+		}
+	}
+}
+
+// logLines receives a log's lines.
 type logLines chan string
 
 func (l logLines) Write(line []byte) (int, error) {

@@ -77,7 +77,7 @@ func prepareAgain(t *testing.T, _ *pgtest.Server, url string) {
 	s := open(t, url)
 	storetest.WantNumbers(t, s, "acme")
 	execute(t, url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-	if err := s.Watch(t.Context(), nil); err == nil {
+	if err := s.Watch(t.Context(), nil, nil); err == nil {
 		t.Fatal("the watch did not notice")
 	}
 	storetest.Commit(t, s, "acme", storetest.Change(1, "one"))
@@ -126,7 +126,7 @@ func hidePassword(t *testing.T, _ *pgtest.Server, url string) {
 	} {
 		s := open(t, broken)
 		_, err := s.Usage(t.Context(), "acme")
-		for _, err := range []error{err, s.Watch(t.Context(), nil)} {
+		for _, err := range []error{err, s.Watch(t.Context(), nil, nil)} {
 			if err == nil || strings.Contains(fmt.Sprintf("%+v", err), pgtest.Password) {
 				t.Errorf("got %v", err)
 			}

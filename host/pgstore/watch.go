@@ -22,7 +22,7 @@ const (
 )
 
 // Watch implements [store.Store], with one connection for all tenants.
-func (s *Store) Watch(ctx context.Context, report func(tenant string, latest store.Revision)) error {
+func (s *Store) Watch(ctx context.Context, report func(tenant string, latest store.Revision), swept func()) error {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err
@@ -36,6 +36,7 @@ func (s *Store) Watch(ctx context.Context, report func(tenant string, latest sto
 		if err := reportLatest(ctx, conn, report, selectLatest); err != nil {
 			return s.noteFailure(err)
 		}
+		swept()
 		if err := relay(ctx, conn, report); err != nil {
 			return err
 		}

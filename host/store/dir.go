@@ -173,17 +173,18 @@ func (d dir) Usage(_ context.Context, tenant string) (Usage, error) {
 
 // Watch reads one small file often. It also looks at every tenant now and then, since a
 // process can die between its commit and that file.
-func (d dir) Watch(ctx context.Context, report func(tenant string, latest Revision)) error {
+func (d dir) Watch(ctx context.Context, report func(tenant string, latest Revision), swept func()) error {
 	const interval, sweepInterval = 200 * time.Millisecond, 5 * time.Second
 	var seen string
-	var swept time.Time
+	var lastSweep time.Time
 	for ticks := time.Tick(interval); ; {
 		mark, _ := os.ReadFile(filepath.Join(string(d), changedFile))
-		if string(mark) != seen || time.Since(swept) > sweepInterval {
-			seen, swept = string(mark), time.Now()
+		if string(mark) != seen || time.Since(lastSweep) > sweepInterval {
+			seen, lastSweep = string(mark), time.Now()
 			if err := d.reportAll(report); err != nil {
 				return err
 			}
+			swept()
 		}
 		select {
 		case <-ticks:

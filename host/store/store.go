@@ -32,8 +32,9 @@ type Store interface {
 	Commit(ctx context.Context, tenant string, change Change) error
 	// Watch reports each tenant's latest revision, at once and after every commit by any
 	// process, until ctx ends or the store fails. It may repeat itself, and may skip a
-	// revision that is no longer the latest. report does not block.
-	Watch(ctx context.Context, report func(tenant string, latest Revision)) error
+	// revision that is no longer the latest. It calls swept each time that it has reported
+	// all tenants, even if there are none. Neither function blocks.
+	Watch(ctx context.Context, report func(tenant string, latest Revision), swept func()) error
 }
 
 // Revision is one published version of a tenant's folder. It never changes.

@@ -241,6 +241,11 @@ func cancels(t *testing.T, a, b store.Store) {
 }
 
 func watches(t *testing.T, a, b store.Store) {
+	ctx, swept := context.WithTimeout(t.Context(), time.Minute)
+	defer swept()
+	if err := b.Watch(ctx, nil, swept); !errors.Is(err, context.Canceled) {
+		t.Errorf("an empty store was not swept: %v", err)
+	}
 	Commit(t, a, "Early/1", Change(1, "before"))
 	await := Watch(t, b)
 	await("Early/1", Change(1, "before").Revision)
@@ -263,7 +268,7 @@ func Watch(t *testing.T, s store.Store) (await func(tenant string, want store.Re
 			case reported <- struct{}{}:
 			default:
 			}
-		})
+		}, func() {})
 	}()
 	t.Cleanup(func() { <-ended })
 	return func(tenant string, want store.Revision) {
