@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"mime"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -89,9 +88,8 @@ func checkArguments(arguments []Argument) error {
 
 func checkIcons(icons []Icon) error {
 	for _, icon := range icons {
-		src, err := url.Parse(icon.Src)
-		if err != nil || (src.Scheme != "data" && (src.Scheme != "https" || src.Host == "")) {
-			return fmt.Errorf("the icon %s must be an https: or data: URI", Quote(icon.Src))
+		if err := checkIconSource(icon.Src); err != nil {
+			return err
 		}
 		if icon.Theme != "" && icon.Theme != "light" && icon.Theme != "dark" {
 			return fmt.Errorf("an icon's theme is %s, not light or dark", Quote(icon.Theme))
@@ -189,15 +187,6 @@ func (c *Content) checkType() error {
 	}
 	return firstError(checkURI(c.URI), checkOptionalMIME(c.MIMEType))
 }
-
-func checkURI(uri string) error {
-	if parsed, err := url.Parse(uri); err != nil || parsed.Scheme == "" || strings.ContainsFunc(uri, isSpaceOrControl) {
-		return errors.New("a URI must be absolute, such as file:///notes.txt, with white space percent-encoded")
-	}
-	return nil
-}
-
-func isSpaceOrControl(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 func checkOptionalMIME(mimeType string) error {
 	if mimeType == "" {

@@ -109,6 +109,34 @@ func TestDescriptionsAreChecked(t *testing.T) {
 	}
 }
 
+func TestARefusedURIIsToldItsOwnFault(t *testing.T) {
+	for uri, want := range map[string]string{
+		"file:///é%20b.txt": "", "urn:isbn:1": "", "https://a/?off=5%": "", "http://[fe80::1%25eth0]/": "",
+		"game://my%20game": "", "game://me%40home@a%2Fb:80/c%20d": "",
+		"file:///100%.txt": "%25", "game://100%": "%25", "game://a%20b/%zz": "%25", "a:b#%": "%25",
+		"file:///a b": "white space", "file:///a\u3000b": "white space", "a:\x00": "control",
+		"game://a:b": "port", "game://a%20b:%38": "port", "game://a{b}": "host", "my_game://a": "scheme",
+		"": "absolute", "notes.txt": "absolute", "//my%20host/a": "absolute", "://a": "scheme",
+	} {
+		reply := wire.Reply{Messages: []wire.Message{{Role: wire.User, Content: wire.Content{Type: wire.Resource, URI: uri}}}}
+		if err := reply.Check(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", uri, err, want)
+		}
+	}
+}
+
+func TestARefusedIconIsToldItsOwnFault(t *testing.T) {
+	for src, want := range map[string]string{
+		`data:image/svg+xml,<svg fill="#f00" width="100%"/>`: "%25", "https://a/100%.png": "%25",
+		"data:image/svg+xml,<svg>\n</svg>": "line breaks", "https://a:b/c.png": "port",
+		"http://a%20b/c.png": "https: or data:", "da%74a://a%20b": "scheme",
+	} {
+		if err := (&wire.Description{Name: "p", Icons: []wire.Icon{{Src: src}}}).Check(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", src, err, want)
+		}
+	}
+}
+
 func FuzzDecodeWire(f *testing.F) {
 	f.Add(encode(f, fullReply()))
 	f.Add(encode(f, wire.Reply{Failure: &wire.Failure{Message: "m"}}))

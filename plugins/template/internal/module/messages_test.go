@@ -124,6 +124,8 @@ func TestAttachments(t *testing.T) {
 		"{{ resource('doc://n', path='a/notes.md') }}", "<resource doc://n text/markdown # N>",
 		"{{ resource('doc://b', 'application/x-b', path='a/blob') }}", "<resource doc://b application/x-b ff>",
 		"{{ resource('file:///my notes', mime_type='text/plain', text='t') }}", "<resource file:///my%20notes text/plain t>",
+		"{{ resource('game://' ~ 'my game', text='') }}", "<resource game://my%20game>",
+		"{{ resource('file:///' ~ '100% #1?' | urlencode, text='') }}", "<resource file:///100%25%20%231%3F>",
 		"{{ resource('doc://e', text='') }}", "<resource doc://e>",
 		"{{ resource_link('https://example.com/a', 'A', mime_type='text/html') }}", "<resource_link https://example.com/a A text/html>",
 		"[{{ file('a/notes.md') }}]", "[# N\n]",
