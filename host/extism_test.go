@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,24 +53,29 @@ func TestExtismResultsAreChecked(t *testing.T) {
 	tenant := serving(t, files{"pdk.wasm": goPlugin(t, "pdk")})
 	message := func(content string) string { return `{"messages":[{"role":"user","content":` + content + `}]}` }
 	for words, output := range map[string]string{
-		"not JSON":                 `{"messages":`,
-		"follows":                  `{"messages":[]} {}`,
-		"neither":                  `{}`,
-		"not an object":            `[]`,
-		`did you mean "messages"`:  `{"mesages":[]}`,
-		"role":                     `{"messages":[{"role":"system","content":{"type":"text","text":""}}]}`,
-		"content type":             message(`{"type":"video"}`),
-		`no "text"`:                message(`{"type":"text"}`),
-		"JSON number":              message(`{"type":"text","text":1}`),
-		"base64":                   message(`{"type":"image","data":"!","mimeType":"image/png"}`),
-		"image/":                   message(`{"type":"image","data":"AA==","mimeType":"text/html"}`),
-		"MIME type must":           message(`{"type":"audio","data":"AA==","mimeType":"audio/a b"}`),
-		"absolute":                 message(`{"type":"resource_link","uri":"notes.txt","name":"n"}`),
-		`either "text" or "blob"`:  message(`{"type":"resource","resource":{"uri":"a:b"}}`),
-		"https: or data:":          message(`{"type":"resource_link","uri":"a:b","name":"n","icons":[{"src":"javascript:x"}]}`),
-		"priority":                 message(`{"type":"text","text":"","annotations":{"priority":2}}`),
-		`"promptcell/digest" has`:  message(`{"type":"text","text":"","_meta":{"promptcell/digest":"x"}}`),
-		`protocol/x" has a reserv`: message(`{"type":"text","text":"","_meta":{"io.modelcontextprotocol/x":1}}`),
+		"not JSON":                            `{"messages":`,
+		"after top-level value":               `{"messages":[]} {}`,
+		`"messages" is repeated`:              `{"messages":[],"messages":[]}`,
+		`unknown key "Messages"`:              `{"Messages":[]}`,
+		"blob is not valid base64":            message(`{"type":"resource","resource":{"uri":"a:b","blob":"AA"}}`),
+		"0.content cannot be this JSON array": message(`[]`),
+		"surrogate":                           message(`{"type":"text","text":"\ud83d"}`),
+		"neither":                             `{}`,
+		"not an object":                       `[]`,
+		`did you mean "messages"`:             `{"mesages":[]}`,
+		"role":                                `{"messages":[{"role":"system","content":{"type":"text","text":""}}]}`,
+		"content type":                        message(`{"type":"video"}`),
+		`no "text"`:                           message(`{"type":"text"}`),
+		"JSON number":                         message(`{"type":"text","text":1}`),
+		"base64":                              message(`{"type":"image","data":"!","mimeType":"image/png"}`),
+		"image/":                              message(`{"type":"image","data":"AA==","mimeType":"text/html"}`),
+		"MIME type must":                      message(`{"type":"audio","data":"AA==","mimeType":"audio/a b"}`),
+		"absolute":                            message(`{"type":"resource_link","uri":"notes.txt","name":"n"}`),
+		`either "text" or "blob"`:             message(`{"type":"resource","resource":{"uri":"a:b"}}`),
+		"https: or data:":                     message(`{"type":"resource_link","uri":"a:b","name":"n","icons":[{"src":"javascript:x"}]}`),
+		"priority":                            message(`{"type":"text","text":"","annotations":{"priority":2}}`),
+		`"promptcell/digest" has`:             message(`{"type":"text","text":"","_meta":{"promptcell/digest":"x"}}`),
+		`protocol/x" has a reserv`:            message(`{"type":"text","text":"","_meta":{"io.modelcontextprotocol/x":1}}`),
 	} {
 		wantFailure(t, tenant, "raw", args{"json": output}, host.ErrInvalidResult, words)
 	}
@@ -79,10 +85,12 @@ func TestExtismResultsAreChecked(t *testing.T) {
 	}
 
 	result, err := tenant.Render(t.Context(), host.Request{Name: "raw", Arguments: args{
-		"json": message(`{"type":"resource","resource":{"uri":"file:///a.bin","blob":"AAE="},"annotations":{"audience":["user"]}}`),
+		"json": message(`{"type":"resource","resource":{"uri":"file:///a.bin","blob":"AA\r\nE="},"annotations":{"audience":["user"]},
+			"_meta":{"ids":[9007199254740993]}}`),
 	}})
 	want := sdk.BinaryResource("file:///a.bin", "", []byte{0, 1})
 	want.Annotations = &sdk.Annotations{Audience: []sdk.Role{sdk.User}}
+	want.Meta = sdk.Meta{"ids": []any{json.Number("9007199254740993")}}
 	if err != nil || !reflect.DeepEqual(result.Messages[0].Content, want) {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -129,7 +129,7 @@ func TestCancellationEndsACall(t *testing.T) {
 
 func TestMisbehavingPluginsBesideAGoodOne(t *testing.T) {
 	folder := files{"huge_count.wasm": "\x00asm\x01\x00\x00\x00\x01\x05\xff\xff\xff\xff\x0f"}
-	for _, name := range strings.Fields("ok bulk deep fanout grow remember remember_kernel spin start_spin system_role table") {
+	for name := range strings.FieldsSeq("ok bulk deep fanout grow remember remember_kernel spin start_spin system_role table") {
 		folder[name+".wasm"] = watPlugin(t, name)
 	}
 	short := host.PromptOptions{Limits: host.Limits{Time: 200 * time.Millisecond}}

@@ -103,7 +103,7 @@ func (l *nativeLinker) instantiate(ctx context.Context, in *instance) (guest, er
 	if err != nil {
 		return nil, err
 	}
-	return &nativeGuest{functions: functions{module: module}, instance: in}, nil
+	return &nativeGuest{module: module, instance: in}, nil
 }
 
 func (l *nativeLinker) close() { _ = l.runtime.Close(context.Background()) } // it has no files to fail on

@@ -56,11 +56,11 @@ func (r *Runtime) NewOwner(s Share) *Owner {
 
 // SetShare changes the owner's share. What is under way or waiting goes on.
 func (o *Owner) SetShare(s Share) {
-	next := &share{Share: Share{
+	next := &share{
 		Calls:    cmp.Or(max(s.Calls, 0), max(64, 4*runtime.GOMAXPROCS(0))),
 		Queue:    cmp.Or(max(s.Queue, 0), 1024),
 		Compiles: max(s.Compiles, 1),
-	}}
+	}
 	o.rt.mu.Lock()
 	defer o.rt.unlock()
 	if old := o.share.Load(); old != nil && old.Compiles == next.Compiles {

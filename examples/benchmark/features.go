@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -71,9 +72,7 @@ func (b *bench) features() {
 // arguments returns new arguments for a feature, and a text that the answer must have.
 func (b *bench) arguments(f feature) (arguments map[string]string, want string) {
 	arguments = map[string]string{}
-	for name, value := range f.fixed {
-		arguments[name] = value
-	}
+	maps.Copy(arguments, f.fixed)
 	if f.argument == "" {
 		return arguments, f.want
 	}

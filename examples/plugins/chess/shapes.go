@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 import "math"
 
 // point is a place on a square of 100 by 100, from its top left.
@@ -26,8 +28,8 @@ func (p path) bend(cx, cy, x, y float64) path {
 
 // mirrored completes the right half of a symmetric outline.
 func (p path) mirrored() path {
-	for i := len(p) - 1; i >= 0; i-- {
-		p = p.to(100-p[i].x, p[i].y)
+	for _, corner := range slices.Backward(p) {
+		p = p.to(100-corner.x, corner.y)
 	}
 	return p.closed()
 }

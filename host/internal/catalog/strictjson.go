@@ -2,12 +2,13 @@ package catalog
 
 import (
 	"encoding/base64"
-	"encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,24 +20,30 @@ import (
 // into a few hundred.
 const mostJSONValues = 4 * wire.MaxItems
 
-// decodeStrictly decodes a module's JSON, refusing what encoding/json would mend or skip.
+var strictly = json.JoinOptions(
+	json.RejectUnknownMembers(true),
+	jsonv1.ParseBytesWithLooseRFC4648(true), // many encoders wrap base64 in lines
+	json.WithUnmarshalers(json.UnmarshalFromFunc(keepDigits)),
+)
+
+// keepDigits keeps a number in _meta from being rounded to a float64.
+func keepDigits(decoder *jsontext.Decoder, value *any) error {
+	if decoder.PeekKind() == jsontext.KindNumber {
+		*value = jsonv1.Number("")
+	}
+	return errors.ErrUnsupported
+}
+
+// decodeStrictly decodes a module's JSON, refusing unknown and repeated keys.
 func decodeStrictly[T any](text string, into *T) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return errors.New("there is no output")
-	case !utf8.ValidString(text):
-		return errors.New("text is not valid UTF-8")
 	case len(text) > mostJSONValues && measureJSON(text).values > mostJSONValues:
 		return fmt.Errorf("the JSON holds more than %d values", mostJSONValues)
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
-		return rewordJSONError(err, reflect.TypeFor[T]())
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("something follows the JSON value")
+	if err := json.Unmarshal([]byte(text), into, strictly); err != nil {
+		return rewordJSONError(err, text, reflect.TypeFor[T]())
 	}
 	return nil
 }
@@ -64,22 +71,36 @@ func measureJSON(text string) (size jsonSize) {
 }
 
 // rewordJSONError speaks of JSON, not of Go's types.
-func rewordJSONError(err error, target reflect.Type) error {
-	if quoted, found := strings.CutPrefix(err.Error(), "json: unknown field "); found {
-		key, _ := strconv.Unquote(quoted)
-		return fmt.Errorf("unknown key %s%s", wire.Quote(key), spell.Hint(key, keysOf(target)))
+func rewordJSONError(err error, text string, target reflect.Type) error {
+	if !utf8.ValidString(text) {
+		return errors.New("text is not valid UTF-8")
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		found, _, _ := strings.Cut(mismatch.Value, " ")
-		if mismatch.Field == "" {
-			return fmt.Errorf("the output is a JSON %s, not an object", found)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return fmt.Errorf("the key %s is repeated", wire.Quote(syntax.JSONPointer.LastToken()))
 		}
-		return fmt.Errorf("%s cannot be this JSON %s", mismatch.Field, found)
+		return fmt.Errorf("the output is not JSON: %w at byte %d", syntax.Err, syntax.ByteOffset)
 	}
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	key := mismatch.JSONPointer.LastToken()
 	if _, ok := errors.AsType[base64.CorruptInputError](err); ok {
-		return errors.New("data is not valid base64")
+		return fmt.Errorf("%s is not valid base64", key)
 	}
-	return fmt.Errorf("the output is not JSON: %w", err)
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("unknown key %s%s", wire.Quote(key), spell.Hint(key, keysOf(target)))
+	case mismatch.JSONPointer == "":
+		return fmt.Errorf("the output is a JSON %s, not an object", kindNames[mismatch.JSONKind])
+	}
+	return fmt.Errorf("%s cannot be this JSON %s", strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), "."), kindNames[mismatch.JSONKind])
+}
+
+var kindNames = map[jsontext.Kind]string{
+	jsontext.KindFalse: "boolean", jsontext.KindTrue: "boolean", jsontext.KindNumber: "number", jsontext.KindString: "string",
+	jsontext.KindBeginArray: "array", jsontext.KindBeginObject: "object",
 }
 
 // keysOf lists the JSON keys of a type and of all the types inside it.

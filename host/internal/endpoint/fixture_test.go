@@ -56,9 +56,10 @@ func loadingFixture(name string) *fixture {
 }
 
 func prompt(name, digest string, scopes ...string) *model.Prompt {
-	return &model.Prompt{Digest: "sha256:" + digest, Scopes: scopes, Description: wire.Description{
+	return &model.Prompt{
+		Digest: "sha256:" + digest, Scopes: scopes,
 		Name: name, Title: "A title", Arguments: []wire.Argument{{Name: "text", Required: true}, {Name: "tone"}},
-	}}
+	}
 }
 
 func (f *fixture) set(prompts ...*model.Prompt) {

@@ -23,7 +23,7 @@ type gatheringListener struct{ net.Listener }
 func (l gatheringListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if tcp, ok := conn.(*net.TCPConn); ok {
-		return &gatheringConn{lingeringConn: lingeringConn{TCPConn: tcp}}, nil
+		return &gatheringConn{TCPConn: tcp}, nil
 	}
 	return conn, err
 }

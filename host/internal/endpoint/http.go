@@ -125,7 +125,7 @@ func (h *Handler) challenge(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func (h *Handler) serveMCP(w http.ResponseWriter, r *http.Request, caller model.Caller) {
-	x := &exchange{Handler: h, w: w, r: r, peer: peer{catalog: h.adapt(h.options.Catalog(caller.Tenant)), caller: caller}}
+	x := &exchange{Handler: h, w: w, r: r, catalog: h.adapt(h.options.Catalog(caller.Tenant)), caller: caller}
 	version := r.Header.Get(versionHeader)
 	switch {
 	case x.catalog == nil:

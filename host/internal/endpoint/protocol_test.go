@@ -19,7 +19,6 @@ import (
 	"github.com/promptcell/promptcell/host/internal/endpoint/profile"
 	"github.com/promptcell/promptcell/host/internal/model"
 	"github.com/promptcell/promptcell/internal/testenv"
-	"github.com/promptcell/promptcell/sdk/wire"
 )
 
 // everywhere runs a test for each version on each transport. Its ask sends a line and returns the reply.
@@ -46,8 +45,7 @@ func everywhere(t *testing.T, versions []string, test func(t *testing.T, version
 // TestTranscripts compares replies with testdata/VERSION.txt, where ">" marks a request and "<" its reply.
 func TestTranscripts(t *testing.T) {
 	everywhere(t, versions, func(t *testing.T, version string, _ *fixture, ask func(string) string) {
-		exchanges := strings.Split(string(testenv.Read(t, "testdata/"+version+".txt")), "\n\n")
-		for _, exchange := range exchanges {
+		for exchange := range strings.SplitSeq(string(testenv.Read(t, "testdata/"+version+".txt")), "\n\n") {
 			sent, want, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(exchange), "> "), "\n< ")
 			equal(t, ask(sent), want)
 		}
@@ -249,7 +247,7 @@ func TestOfficialClient(t *testing.T) {
 func TestProfiles(t *testing.T) {
 	for _, transport := range transports(t, Options{Profile: profile.Zed}) {
 		catalog := newFixture("a")
-		catalog.set(prompt("media", "1"), &model.Prompt{Description: wire.Description{Name: "plain"}})
+		catalog.set(prompt("media", "1"), &model.Prompt{Name: "plain"})
 		session := mcptest.Connect(t, transport(catalog), lastWithSessions)
 		equal(t, len(must(session.ListPrompts(t.Context(), nil)).Prompts[0].Arguments), 1)
 		result := must(session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "media", Arguments: map[string]string{"text": "tone=dry hi there"}}))

@@ -76,7 +76,7 @@ func TestEmptyListsAreNotNull(t *testing.T) {
 }
 
 func TestMetaThatIsNotJSONIsAnError(t *testing.T) {
-	if text, err := (Prompt{Description: wire.Description{Meta: wire.Meta{"a": math.NaN()}}}).MarshalJSON(); err == nil {
+	if text, err := (Prompt{Meta: wire.Meta{"a": math.NaN()}}).MarshalJSON(); err == nil {
 		t.Errorf("got %s", text)
 	}
 }

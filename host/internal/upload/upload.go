@@ -52,7 +52,7 @@ type gatherer struct {
 }
 
 func newGatherer(limits Limits) *gatherer {
-	return &gatherer{Folder: Folder{Files: map[string][]byte{}}, limits: limits, folders: map[string]bool{}}
+	return &gatherer{Files: map[string][]byte{}, limits: limits, folders: map[string]bool{}}
 }
 
 // admit makes room for a file whose path has passed cleanPath.

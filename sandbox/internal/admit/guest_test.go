@@ -32,7 +32,13 @@ func TestGoGuest(t *testing.T) {
 		}
 	})
 	t.Run("may recurse thousands of frames deep", func(t *testing.T) {
-		const depth = 2000
+		const depth = 4000
+		if got := call(t, admitted, "descend", depth); got != depth {
+			t.Errorf("descend = %d, want %d", got, depth)
+		}
+	})
+	t.Run("may decode deeply nested JSON", func(t *testing.T) {
+		const depth = 500
 		if got := call(t, admitted, "nest", depth); got != depth {
 			t.Errorf("nest = %d, want %d", got, depth)
 		}

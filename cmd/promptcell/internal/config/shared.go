@@ -63,10 +63,10 @@ func readOIDC(top table, hasTenants bool) *OIDC {
 	if t.values == nil {
 		return nil
 	}
-	o := &OIDC{Options: oidc.Options{
+	o := &OIDC{
 		Issuer: t.requiredText("issuer"), Audience: t.requiredText("audience"),
 		TenantClaim: t.word("tenant_claim"), UserClaim: t.word("user_claim"), ScopesClaim: t.word("scopes_claim"),
-	}}
+	}
 	o.Resource = host.OAuthResource{URL: cmp.Or(t.word("resource"), o.Audience), AuthorizationServers: []string{o.Issuer}, Scopes: t.words("scopes")}
 	if hasTenants && o.TenantClaim == "" {
 		t.fail("tenant_claim", "with [[tenants]], [oidc] needs tenant_claim: the claim that holds a caller's tenant")

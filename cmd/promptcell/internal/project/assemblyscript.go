@@ -48,7 +48,7 @@ func (m *manifest) installedFor(dir string) bool {
 type assemblyScript struct{}
 
 func (assemblyScript) npm(ctx context.Context, label, dir string, args ...string) error {
-	const install = "install Node.js 20 or later, which includes npm, from https://nodejs.org/"
+	const install = "install Node.js 26 or later, which includes npm, from https://nodejs.org/"
 	if err := (tool{name: "node", install: install}).check(); err != nil {
 		return err
 	}

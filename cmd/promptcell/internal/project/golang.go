@@ -73,7 +73,7 @@ func (goToolchain) run(ctx context.Context, dir string, args ...string) ([]byte,
 	}
 	return tool{
 		name:    "go",
-		install: "install Go 1.26 or later from https://go.dev/dl/",
+		install: "install Go 1.27 or later from https://go.dev/dl/",
 		fault:   regexp.MustCompile(`(?m)^(?P<file>\S.*?(?:\.go|go\.mod)):(?P<line>\d+)(?::\d+)?: (?P<message>.*(?:\n\t.*)*)`),
 	}.run(ctx, "go "+args[0], dir, env, args...)
 }

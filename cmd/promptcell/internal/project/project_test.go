@@ -68,7 +68,7 @@ func TestFindTakesOnlyPlugins(t *testing.T) {
 
 func TestGoSourcesReachOutsideTheFolder(t *testing.T) {
 	dir := folderOf(t, map[string]string{
-		"go.mod":          "module example.com/m\ngo 1.26",
+		"go.mod":          "module example.com/m\ngo 1.27",
 		"plugin/main.go":  "package main\nimport (_ \"example.com/m/lib\"; _ \"example.com/m/later\"; _ \"embed\")\n//go:embed *.txt\nvar text string",
 		"plugin/word.txt": "word",
 		"lib/lib.go":      "package lib",
@@ -93,7 +93,7 @@ func TestGoSourcesReachOutsideTheFolder(t *testing.T) {
 func TestMissingToolchainSaysWhatToInstall(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for want, files := range map[string]map[string]string{
-		"install Go 1.26":   {"main.go": pluginSource},
+		"install Go 1.27":   {"main.go": pluginSource},
 		"install Node.js":   {"package.json": `{"scripts": {"build": "asc"}, "devDependencies": {"assemblyscript": "1"}}`},
 		`no "build" script`: {"package.json": `{"devDependencies": {"assemblyscript": "1"}}`},
 	} {

@@ -15,7 +15,7 @@ const sdkGoMod = `// This folder is a copy of promptcell's plugin SDK. Commit it
 // "promptcell build --update-sdk" replaces it.
 module ` + project.SDKModule + `
 
-go 1.26.0
+go 1.27.0
 `
 
 func (f files) addSDK(folder string) error {

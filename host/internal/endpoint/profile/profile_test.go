@@ -13,7 +13,7 @@ import (
 )
 
 func withArguments(arguments ...wire.Argument) *model.Prompt {
-	return &model.Prompt{Path: "review.j2", Dialect: wire.DialectTemplate, Description: wire.Description{Name: "review", Arguments: arguments}}
+	return &model.Prompt{Path: "review.j2", Dialect: wire.DialectTemplate, Name: "review", Arguments: arguments}
 }
 
 func review() *model.Prompt {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
 	"github.com/promptcell/promptcell/sdk"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
 	"github.com/promptcell/promptcell/sdk/wire"

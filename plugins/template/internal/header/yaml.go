@@ -1,14 +1,13 @@
 package header
 
 import (
-	"fmt"
+	"errors"
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/source"
 )
@@ -25,27 +24,32 @@ func parseYAML(text string) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-// readYAML is parseYAML with a fault that an author can act on. The library names the line
-// on or above which the enclosing list or mapping starts, so the line is found here instead:
-// it is the first with which the text fails as the whole does.
+// readYAML is parseYAML with a fault that an author can act on.
 func readYAML(text string) (*yaml.Node, *Error) {
 	tree, err := parseYAML(text)
 	if err == nil {
 		return tree, nil
 	}
+	fault, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return nil, &Error{1, "not valid YAML: " + err.Error()}
+	}
 	lines := slices.Collect(strings.Lines(text))
-	failure := func(count int) string {
-		// With a line above, the message names where the construct starts, whatever follows it.
-		_, err := parseYAML("\n" + strings.Join(lines[:count], ""))
-		return fmt.Sprint(err)
+	at := min(max(faultLine(fault, text), 1), len(lines))
+	return nil, &Error{at, "not valid YAML: " + fault.Message + yamlAdvice(fault.Message, lines[at-1])}
+}
+
+// faultLine blames the start of what was never closed, and not the place where that showed.
+func faultLine(fault *yaml.LoadError, text string) int {
+	if fault.Mark.Line == 0 { // a character that is not allowed has only its offset
+		return 1 + strings.Count(text[:min(fault.Mark.Index, len(text))], "\n")
 	}
-	whole := failure(len(lines))
-	at := sort.Search(len(lines)-1, func(i int) bool { return failure(i+1) == whole })
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.HasPrefix(message, "line ") {
-		_, message, _ = strings.Cut(message, ": ")
+	for _, unclosed := range [...]string{"end of stream", "expected ',' or", "expected ':'"} {
+		if strings.Contains(fault.Message, unclosed) {
+			return fault.ContextMark.Line
+		}
 	}
-	return nil, &Error{at + 1, "not valid YAML: " + message + yamlAdvice(message, lines[at])}
+	return fault.Mark.Line
 }
 
 func yamlAdvice(message, line string) string {

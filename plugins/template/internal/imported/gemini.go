@@ -3,7 +3,7 @@ package imported
 import (
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/promptcell/promptcell/plugins/template/internal/header"
 	"github.com/promptcell/promptcell/plugins/template/internal/source"

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -104,9 +105,7 @@ func samplesIn(declaration ast.Decl) (samples []*sample) {
 			}
 		case *ast.CompositeLit:
 			entries, _ := literal(n).AsMap()
-			for name, v := range entries {
-				variables[name] = v
-			}
+			maps.Copy(variables, entries)
 		case *ast.BasicLit:
 			if text := literal(n).String(); strings.Contains(text, "{{") || strings.Contains(text, "{%") {
 				samples = append(samples, &sample{text: text, variables: variables, partials: partials})

@@ -118,6 +118,8 @@ func TestHeaderFaultsHaveTheirLine(t *testing.T) {
 		"---\ntitle: a\ndescription: *new\nversion: 1\n---", "3: not valid YAML: unknown anchor 'new' referenced; put text that starts with * in quotes",
 		"---\ntitle: \"a\nversion: 1\n---", "2: not valid YAML: found unexpected end of stream; a closing quote is missing",
 		"---\narguments:\n\t- name: a\n---", "3: not valid YAML: found character that cannot start any token; indent with spaces",
+		"---\ntitle: éé\nversion: 1\ndescription: a\x01\ntags: []\n---", "4: not valid YAML: control characters",
+		"---\ntitle: a\nstray words\nversion: 1\n---", "3: not valid YAML: could not find expected ':'",
 		"---\ntitle: !important news\n---", "2: title starts with !",
 		"---\ntitle: a\ndescription: b: c\n---", "3: not valid YAML",
 		"---\ntitle: é\ndescription:\u00a0b\nversion: 1\n---", "3: not valid YAML: unexpected U+00A0, which only looks like a space",

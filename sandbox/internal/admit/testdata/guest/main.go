@@ -34,7 +34,15 @@ func work(seed uint32) uint32 {
 	return crc32.ChecksumIEEE([]byte(masked))
 }
 
-// nest decodes arrays nested to the given depth, two frames a level.
+//go:wasmexport descend
+func descend(depth uint32) uint32 {
+	if depth == 0 {
+		return 0
+	}
+	return descend(depth-1) + 1
+}
+
+// nest decodes arrays nested to the given depth, two large frames a level.
 //
 //go:wasmexport nest
 func nest(depth uint32) (found uint32) {
