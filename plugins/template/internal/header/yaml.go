@@ -35,21 +35,38 @@ func readYAML(text string) (*yaml.Node, *Error) {
 		return nil, &Error{1, "not valid YAML: " + err.Error()}
 	}
 	lines := slices.Collect(strings.Lines(text))
-	at := min(max(faultLine(fault, text), 1), len(lines))
+	if fault.Mark.Line == 0 { // a character that is not allowed has only its offset
+		return nil, &Error{1 + strings.Count(text[:min(fault.Mark.Index, len(text))], "\n"), "not valid YAML: " + fault.Message}
+	}
+	fault, at := firstFault(fault, lines)
 	return nil, &Error{at, "not valid YAML: " + fault.Message + yamlAdvice(fault.Message, lines[at-1])}
 }
 
-// faultLine blames the start of what was never closed, and not the place where that showed.
-func faultLine(fault *yaml.LoadError, text string) int {
-	if fault.Mark.Line == 0 { // a character that is not allowed has only its offset
-		return 1 + strings.Count(text[:min(fault.Mark.Index, len(text))], "\n")
-	}
-	for _, unclosed := range [...]string{"end of stream", "expected ',' or", "expected ':'"} {
-		if strings.Contains(fault.Message, unclosed) {
-			return fault.ContextMark.Line
+// firstFault goes up from where a fault showed to the line after the last that could end a
+// document, since a missing quote, bracket or colon shows only further on.
+func firstFault(fault *yaml.LoadError, lines []string) (_ *yaml.LoadError, line int) {
+	const mostParses = 20
+	line = len(lines)
+	for range mostParses {
+		line = min(line, fault.Mark.Line)
+		if isBadEscape(fault.Message) {
+			break
 		}
+		if strings.Contains(fault.Message, "end of stream") || strings.Contains(fault.Message, "expected ',' or") {
+			line = min(line, fault.ContextMark.Line)
+		}
+		_, err := parseYAML(strings.Join(lines[:max(line-1, 0)], ""))
+		above, ok := errors.AsType[*yaml.LoadError](err)
+		if !ok {
+			break
+		}
+		fault, line = above, line-1
 	}
-	return fault.Mark.Line
+	return fault, max(line, 1)
+}
+
+func isBadEscape(message string) bool {
+	return strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal")
 }
 
 func yamlAdvice(message, line string) string {
@@ -57,7 +74,7 @@ func yamlAdvice(message, line string) string {
 	switch value := strings.TrimSpace(afterKey); {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "; indent with spaces, not tabs"
-	case strings.Contains(message, "escape") || strings.Contains(message, "hexdecimal"):
+	case isBadEscape(message):
 		return backslashAdvice
 	case strings.Contains(message, "end of stream"):
 		return "; a closing quote is missing"
