@@ -35,6 +35,24 @@ func TestDerivedModulesKeepOnlyTheirSetup(t *testing.T) {
 	})
 }
 
+// A long row of calls to one derived module has its state mapped into the instance.
+func TestNothingSurvivesALongRowOfCalls(t *testing.T) {
+	bothWays(t, func(t *testing.T, owner *sandbox.Owner) {
+		base := load(t, owner, goGuest(t, "native"))
+		for _, text := range []string{"a", strings.Repeat("b", 200<<10), "c"} {
+			m := base.Derive(request("remember", text))
+			for call := range 200 {
+				wantOutput(t, m, request("remember", fmt.Sprint(call)), "true 2 "+text)
+				if call%2 == 0 {
+					owner.Wipe()
+				}
+			}
+			wantOutput(t, m.Derive(request("remember", "+")), request("remember", "x"), "true 3 "+text+"+")
+			wantOutput(t, base, request("remember", "x"), "true 1 ")
+		}
+	})
+}
+
 func TestSetupRunsOnceAndOutsideTheTimeLimit(t *testing.T) {
 	const limit = 300 * time.Millisecond
 	setups := 0

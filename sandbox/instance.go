@@ -141,6 +141,7 @@ func (in *instance) open(image *memory.Image) (err error) {
 func (r *run) restore(to *state) error {
 	in := r.instance
 	if err := in.main.Restore(&to.memory); err != nil {
+		in.tainted = true
 		return noMemory(err)
 	}
 	in.globals = to.globals

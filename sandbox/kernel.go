@@ -174,10 +174,12 @@ func (r *run) newBlock(data []byte) uint64 {
 	return offset
 }
 
+var blankKernel = memory.Unchanged(kernelSize)
+
 // resetKernel returns the kernel to zeros, from which it sets itself up again.
 func (g *extismGuest) resetKernel() error {
-	kernel, blank := g.instance.kernel, memory.Unchanged(kernelSize)
-	if err := kernel.Restore(&blank); err != nil {
+	kernel := g.instance.kernel
+	if err := kernel.Restore(&blankKernel); err != nil {
 		return err
 	}
 	if kernel.outOfStep() {

@@ -26,7 +26,11 @@ func (m *Memory) Capture() Delta {
 	m.Survey()
 	d := Delta{size: m.size}
 	total := 0
-	for _, s := range m.written {
+	changed := m.written
+	if m.overlay.isMapped() {
+		changed = []span{{0, m.size}}
+	}
+	for _, s := range changed {
 		for at := s.start; at < min(s.end, m.size); at += grain {
 			if !m.unchanged(at, grain) {
 				d.runs = extend(d.runs, span{at, at + grain})

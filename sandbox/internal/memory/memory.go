@@ -33,13 +33,17 @@ type Memory struct {
 	size  int
 	reach int // the greatest size since pages were last dropped
 
-	written  []span // in order; all that may differ from the image
+	written  []span // in order; all that may differ from the image and overlay
 	surveyed bool   // written is up to date
-	wiped    bool   // since it settled, all of written was made equal to the image
+	wiped    bool   // since it settled, all of written was reverted
 	private  int    // bytes in written
 	shared   int    // bytes of the image that are mapped
 	faults   int64  // the process's page faults before written was found, or 0
 	settles  int
+
+	last    *Delta // of the last Restore
+	repeats int    // how many in a row were to it
+	overlay overlay
 }
 
 // New reserves capacity bytes of address space, which start as a copy of image.
@@ -56,13 +60,13 @@ func (s *System) New(image *Image, capacity int) (*Memory, error) {
 	return m, nil
 }
 
-// Adopt makes image what the next Restore goes back to.
+// Adopt makes image what the next Restore goes back to. The memory must have no overlay.
 func (m *Memory) Adopt(image *Image) error {
 	m.image, m.surveyed, m.faults = image, false, 0
 	if m.pages == nil || len(image.data) == 0 {
 		return nil
 	}
-	return image.file.mapOver(m.space[:len(image.data)])
+	return image.file.mapOver(m.space[:len(image.data)], 0)
 }
 
 // Bytes returns the memory's contents.
@@ -87,7 +91,7 @@ func (m *Memory) Resize(size int) error {
 // Resident returns how much the memory added to the process's resident size
 // when it was last surveyed. The system counts a page of the image once for
 // each memory that maps it, so this does too.
-func (m *Memory) Resident() int { return m.private + m.shared }
+func (m *Memory) Resident() int { return m.private + m.shared + len(m.overlay.data) }
 
 // Written returns the part of Resident that the memory shares with no other.
 func (m *Memory) Written() int { return m.private }
@@ -109,13 +113,21 @@ func (m *Memory) Settle() error {
 	if m.pages == nil {
 		return m.dropGrowth()
 	}
-	if m.private <= keepLimit && !m.mostlyUnused() {
-		return nil
+	if m.private > keepLimit || m.mostlyUnused() {
+		return m.dropAll()
 	}
-	err := drop(m.space[:m.reach])
-	m.written, m.private, m.shared, m.reach = m.written[:0], 0, 0, 0
-	return err
+	if m.deservesOverlay() {
+		return m.mapOverlay()
+	}
+	return nil
 }
+
+func (m *Memory) dropAll() error {
+	defer m.forgetPages()
+	return drop(m.space[:m.reach])
+}
+
+func (m *Memory) forgetPages() { m.written, m.private, m.shared, m.reach = m.written[:0], 0, 0, 0 }
 
 // dropGrowth keeps one large call from making every later copy large.
 func (m *Memory) dropGrowth() error {
@@ -157,12 +169,17 @@ func isZero(b []byte) bool {
 
 // Wipe may follow Settle. It does the part of the next Restore that is the same for every delta.
 func (m *Memory) Wipe() {
-	m.revertExcept(nil)
+	m.revertExcept(m.overlay.pages)
+	m.overlay.revert(m.space, m.written)
 	m.wiped = true
 }
 
-// Restore makes the memory equal to its image with d applied.
+// Restore makes the memory equal to its image with d applied. After an error here or in
+// Settle, the memory can only be freed.
 func (m *Memory) Restore(d *Delta) error {
+	if err := m.turnTo(d); err != nil {
+		return err
+	}
 	surveyed := m.surveyed && (m.pages != nil || d.size <= m.reach)
 	if err := m.Resize(d.size); err != nil {
 		return err
@@ -170,7 +187,14 @@ func (m *Memory) Restore(d *Delta) error {
 	if !surveyed {
 		m.Survey()
 	}
-	if !surveyed || !m.wiped {
+	wiped := surveyed && m.wiped
+	if m.overlay.isMapped() {
+		if !wiped {
+			m.Wipe()
+		}
+		return nil
+	}
+	if !wiped {
 		m.revertExcept(d.runs)
 	}
 	data := d.data
@@ -207,5 +231,6 @@ func (m *Memory) revert(start, end int) {
 // Free gives back the address space. The memory must not be used again.
 func (m *Memory) Free() {
 	release(m.space)
+	m.overlay.free()
 	*m = Memory{}
 }

@@ -39,7 +39,7 @@ func newImageFile(contents []byte) (imageFile, []byte, error) {
 	f := imageFile{os.NewFile(uintptr(fd), "snapshot")}
 	var data []byte
 	if _, err = f.file.Write(contents); err == nil {
-		data, err = mmap(fd, nil, len(contents), unix.PROT_READ, unix.MAP_SHARED)
+		data, err = mmap(fd, 0, nil, len(contents), unix.PROT_READ, unix.MAP_SHARED)
 	}
 	if err != nil {
 		f.close()
@@ -48,9 +48,16 @@ func newImageFile(contents []byte) (imageFile, []byte, error) {
 	return f, data, nil
 }
 
-// mapOver replaces space with a copy-on-write view of the file.
-func (f imageFile) mapOver(space []byte) error {
-	if _, err := mmap(int(f.file.Fd()), space, len(space), readWrite, unix.MAP_PRIVATE|unix.MAP_FIXED|noReserve); err != nil {
+// mapOver replaces space with a copy-on-write view of the file from offset on.
+func (f imageFile) mapOver(space []byte, offset int) error {
+	return replace(space, int(f.file.Fd()), offset, unix.MAP_PRIVATE|noReserve)
+}
+
+// mapZeros makes space as it was when it was reserved.
+func mapZeros(space []byte) error { return replace(space, -1, 0, anonymous) }
+
+func replace(space []byte, fd, offset, flags int) error {
+	if _, err := mmap(fd, offset, space, len(space), readWrite, flags|unix.MAP_FIXED); err != nil {
 		return err
 	}
 	return keepPagesApart(space)

@@ -16,7 +16,7 @@ const (
 
 // reserve returns zeroed address space that takes no memory until written.
 func reserve(size int) ([]byte, error) {
-	space, err := mmap(-1, nil, size, readWrite, anonymous)
+	space, err := mmap(-1, 0, nil, size, readWrite, anonymous)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +35,8 @@ func release(space []byte) {
 	_ = unix.MunmapPtr(unsafe.Pointer(unsafe.SliceData(space)), uintptr(len(space)))
 }
 
-func mmap(fd int, at []byte, size, protection, flags int) ([]byte, error) {
-	p, err := unix.MmapPtr(fd, 0, unsafe.Pointer(unsafe.SliceData(at)), uintptr(size), protection, flags)
+func mmap(fd, offset int, at []byte, size, protection, flags int) ([]byte, error) {
+	p, err := unix.MmapPtr(fd, int64(offset), unsafe.Pointer(unsafe.SliceData(at)), uintptr(size), protection, flags)
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}

@@ -15,5 +15,6 @@ func (*tracker) update(*Memory) bool { return false }
 func (*tracker) close()              {}
 
 func newImageFile([]byte) (imageFile, []byte, error) { return imageFile{}, nil, errors.ErrUnsupported }
-func (imageFile) mapOver([]byte) error               { return errors.ErrUnsupported }
+func mapZeros([]byte) error                          { return errors.ErrUnsupported }
+func (imageFile) mapOver([]byte, int) error          { return errors.ErrUnsupported }
 func (imageFile) close()                             {}
